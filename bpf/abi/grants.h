@@ -99,3 +99,14 @@ EF_INLINE void ef_membership_narrow(struct ef_membership *membership, __u64 carr
         (membership->kept & carried) | ((membership->kept | membership->under) & awaited);
     membership->under = (membership->under & carried) | awaited;
 }
+
+/*
+ * The command of `run` may change what is protected `from tools`, and so may its forks until they
+ * execute something. The role also passes to a program that a path is granted `to`, which is how a
+ * policy names the real agent behind a launcher. `paths` are those that the exec is entitled to.
+ */
+EF_INLINE void ef_membership_pass_role(struct ef_membership *membership, __u64 paths)
+{
+    if (!(membership->role & EF_ROLE_KEPT) && !(paths & ~membership->under))
+        membership->role = 0;
+}

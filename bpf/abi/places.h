@@ -11,23 +11,44 @@
  *
  * The reason of a place's verdict is EF_REASON_NONE if it is shown, and EF_REASON_NOT_GRANTED if it
  * is hidden, granted or lent. Of any other, it is EF_REASON_DENIED if the policy seals.
+ *
+ * Up to two bytes before a file's text ask another question:
+ *
+ *     !    what the `protect` rules say. That answer is in the verdict's flags.
+ *     ~    what the rules say if letter case is ignored. The text follows in lower case.
  */
 #pragma once
 
 #include "tables.h"
 
+#define EF_LEAD_PROTECTION '!'
+#define EF_LEAD_FOLDED '~'
 #define EF_LEAD_DEVICE '#'
 #define EF_LEAD_NAME ':'
 #define EF_DEVICE_LEAD_SIZE 9
 
 enum ef_place_flag {
     EF_PLACE_GUARDED = 1 << 0,     /* it is hidden, granted or lent, even if it is also shown */
-    EF_PLACE_FROZEN = 1 << 1,      /* it is a borrower that could be replaced, and so may not be */
-    EF_PLACE_ABOVE = 1 << 2,       /* it lies on the way to either */
+    EF_PLACE_FROZEN = 1 << 1,      /* it is protected, or is a borrower that could be replaced */
+    EF_PLACE_ABOVE = 1 << 2,       /* it lies on the way to a place that is guarded or protected */
     EF_PLACE_ABOVE_SHOWN = 1 << 3, /* it lies on the way to a place that is shown */
     EF_PLACE_NAMES = 1 << 4,       /* of every place: the policy has rules for bare names */
-    EF_PLACE_FLAGS = (1 << 5) - 1,
+    EF_PLACE_FROM_TOOLS = 1 << 5,  /* it is protected from all but the command of `run` */
+    EF_PLACE_FLAGS = (1 << 6) - 1,
+    EF_PLACE_RESTRICTED = EF_PLACE_FROZEN | EF_PLACE_FROM_TOOLS | EF_PLACE_ABOVE,
 };
+
+/*
+ * Before its exec, `run` makes a file the fence's own by opening it to read with this flag, which
+ * otherwise means nothing for a reader. It is O_DSYNC.
+ */
+#define EF_OPEN_TO_ADOPT 010000
+
+EF_INLINE __u8 ef_place_fold(__u8 byte)
+{
+    /* The sum has its top bit set for a capital letter alone. A branch would slow the verifier. */
+    return byte | (__u8)((('A' - 1U - byte) & (byte - 'Z' - 1U)) >> 31 << 5);
+}
 
 /*
  * Writes the start of the second form. `device` is as the kernel numbers it: major << 20 | minor.
@@ -52,6 +73,14 @@ EF_INLINE _Bool ef_place_name_decides(const struct ef_verdict *path, const struc
 {
     return name->reason == EF_REASON_NONE ||
            (name->reason == EF_REASON_NOT_GRANTED && !ef_place_has_rule(path));
+}
+
+/* The same for the answers to EF_LEAD_PROTECTION, of which the stricter decides. */
+EF_INLINE _Bool ef_place_name_protects(const struct ef_verdict *path, const struct ef_verdict *name)
+{
+    return path->reason != EF_REASON_NONE &&
+           (name->reason == EF_REASON_NONE ||
+            ((name->flags & EF_PLACE_RESTRICTED) && !(path->flags & EF_PLACE_FROZEN)));
 }
 
 EF_INLINE _Bool ef_place_is_closed(const struct ef_verdict *place, __u64 held)

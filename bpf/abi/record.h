@@ -18,6 +18,35 @@ enum ef_record_type {
     EF_RECORD_FENCE_UNTRACKED, /* see `untracked` in struct ef_fence */
 };
 
+/* What a task was doing with a file. 0 is for the records of builds that did not say. */
+enum ef_operation_on_file {
+    EF_FILE_READ = 1,
+    EF_FILE_WRITE,
+    EF_FILE_CREATE,
+    EF_FILE_DELETE,
+    EF_FILE_RENAME,
+    EF_FILE_LINK,
+    EF_FILE_CHMOD,
+    EF_FILE_SUBVOLUME, /* making or deleting one of btrfs, or a snapshot */
+    EF_FILE_OPERATION_COUNT,
+};
+
+/* Why a fence objected to that. */
+enum ef_file_cause {
+    EF_CAUSE_HIDDEN = 1, /* or granted or lent to others */
+    EF_CAUSE_PROTECTED,
+    EF_CAUSE_FROM_TOOLS,
+    EF_CAUSE_BORROWER, /* the file is a program that something is lent to */
+    EF_CAUSE_ABOVE,    /* it is a folder or a link on the way to a guarded place */
+    EF_CAUSE_UNJUDGED,
+    EF_CAUSE_COUNT,
+};
+
+/* The `detail` of a record of EF_KIND_FILE holds both. */
+#define EF_FILE_DETAIL(operation, cause) ((__u8)((operation) << 4 | (cause)))
+#define EF_DETAIL_OPERATION(detail) ((detail) >> 4)
+#define EF_DETAIL_CAUSE(detail) ((detail)&0xf)
+
 /* Followed by `length` bytes. Unaligned, because padding would hold bytes of a value. */
 struct ef_record_name {
     __u16 rule;
@@ -52,7 +81,7 @@ struct ef_record {
     /* For the kinds that have them. */
     __u16 path_size; /* of the file or socket that the process tried to reach */
     __u16 rule;      /* the index of the rule that decided, or EF_NO_RULE */
-    __u32 signal;
+    __u32 detail;    /* the signal, or an EF_FILE_DETAIL */
 };
 
 /* Every record that is not a violation. */

@@ -22,6 +22,8 @@
 #define EF_PROCESSES_OF_USERS (EF_PROCESSES_MAX / 4 * 3)
 #define EF_BOUND_PER_USER 256 /* bound cgroups that the user made */
 #define EF_BOUND_OF_USERS (EF_FENCES_MAX / 4)
+/* Those two make a mkdir fail. A cgroup that exists already is bound up to this limit. */
+#define EF_BOUND_OF_USERS_MAX (EF_FENCES_MAX / 8 * 3)
 
 /* With eight hexadecimal digits, the name of each cgroup that the daemon makes. */
 #define EF_CGROUP_MADE_PREFIX "envfence-run-"
@@ -52,6 +54,8 @@ enum ef_kind {
     EF_KIND_LIMIT,
     EF_KIND_TERMINAL,
     EF_KIND_FILE,
+    EF_KIND_ARGUMENTS,
+    EF_KIND_CORE,
     EF_KIND_COUNT,
 };
 
@@ -82,11 +86,14 @@ enum ef_origin {
     EF_ORIGIN_COUNT,
 };
 
-/* The guards of exec, environ, memory and cgroup hold in every fence, and have no such bit. */
+/* The guards of exec, environ, memory, cores and cgroup hold in every fence, and have no bit. */
 enum ef_optional_guard {
     EF_GUARD_SEAL = 1 << 0,
-    EF_GUARD_PATHS = 1 << 1, /* some place is hidden, granted or lent */
-    EF_GUARD_LOANS = 1 << 2, /* the policy has `lend` rules */
+    EF_GUARD_PATHS = 1 << 1,   /* some place is hidden, granted, lent or protected */
+    EF_GUARD_LOANS = 1 << 2,   /* the policy has `lend` rules */
+    EF_GUARD_COMMAND = 1 << 3, /* some place is protected `from tools` */
+    /* A fence with one of these needs the programs that judge files. A seal guards `cmdline`. */
+    EF_GUARDS_OF_FILES = EF_GUARD_PATHS | EF_GUARD_SEAL,
 };
 
 /* All that a policy swap changes, in one word, so that a single store swaps it. */
@@ -136,11 +143,18 @@ struct ef_fence {
     struct ef_counters counters;
 };
 
+/* Who may change what is protected `from tools`: see ef_membership_pass_role in grants.h. */
+enum ef_role_flag {
+    EF_ROLE_COMMAND = 1 << 0,
+    EF_ROLE_KEPT = 1 << 1, /* that lasts through this process's own execs */
+};
+
 /* An insider's place in one fence. The masks are of grant bits: see grants.h. */
 struct ef_membership {
     __u64 fence; /* 0 if this place is empty */
     __u32 epoch;
-    __u32 level;
+    __u16 level;
+    __u16 role; /* enum ef_role_flag */
     __u64 held;
     __u64 under; /* of those held, the ones that all descendants may have */
     __u64 kept;  /* of those held, the ones that survive this process's own execs */
@@ -220,7 +234,9 @@ struct ef_state {
     __u32 last_epoch;
     __u32 last_image;
     __u64 migration; /* enum ef_migration_stage, while an earlier version's maps are pinned */
-    __u64 spare[32];
+    /* The kernel's again. */
+    __s64 misplaced; /* the entries of the map of that name */
+    __u64 spare[31];
 };
 
 _Static_assert(sizeof(union ef_policy_ref) == 8, "one store must swap it");

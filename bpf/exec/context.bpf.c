@@ -58,16 +58,19 @@ EF_INLINE void find_membership(struct ef_fence_check *check, __u64 exec_id)
         check->awaited = ef_membership_expect(&check->membership);
         return;
     }
-    check->membership =
-        (struct ef_membership){view->id, view->policy_ref.epoch, view->level, 0, 0, 0};
+    check->membership = (struct ef_membership){
+        .fence = view->id, .epoch = view->policy_ref.epoch, .level = view->level};
     check->report.caller = EF_CALLER_OUTSIDER;
     /* A stale or a missing record may be an insider's, who must not get back what it lost. */
     if (found)
         return;
-    if (view->starter == ef_current_pid())
+    if (view->starter == ef_current_pid()) {
         check->awaited = check->membership.held = check->membership.kept = EF_EVERY_GRANT;
-    else if (!view->untracked)
+        check->membership.role = EF_ROLE_COMMAND | EF_ROLE_KEPT;
+    } else if (!view->untracked) {
         check->membership.held = EF_EVERY_GRANT;
+        check->membership.role = EF_ROLE_COMMAND;
+    }
 }
 
 /* A tag or a binding has no command of its own, so that of a `run` inside it stands in for one. */
@@ -83,6 +86,8 @@ EF_GLOBAL int ef_check_welcome_run(struct ef_fence_check *check)
 
     check->membership.held |= names;
     check->membership.kept |= names;
+    if (check->membership.role)
+        check->membership.role |= EF_ROLE_KEPT;
     return 0;
 }
 

@@ -100,10 +100,12 @@ EF_GLOBAL int ef_check_admit(const struct ef_fence_check *check, struct ef_membe
         return ef_fence_mark_untracked(id);
 
     struct ef_membership admitted = check->membership;
+    __u64 paths = check->entitled & granted_paths(&check->view);
 
-    ef_membership_narrow(&admitted,
-                         check->tally.carried | (check->entitled & granted_paths(&check->view)),
-                         check->entitled & check->awaited);
+    if (!(check->view.policy_ref.guards & EF_GUARD_COMMAND))
+        admitted.role = 0;
+    ef_membership_pass_role(&admitted, paths & ~check->borrowed);
+    ef_membership_narrow(&admitted, check->tally.carried | paths, check->entitled & check->awaited);
     *membership = admitted;
     return 0;
 }

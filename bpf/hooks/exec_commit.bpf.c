@@ -7,6 +7,7 @@
 #include "exec/exempt.h"
 #include "exec/hold.h"
 #include "exec/loans.h"
+#include "exec/settled.h"
 #include "exec/setuid.h"
 #include "lib/hook.h"
 #include "lib/path.h"
@@ -226,15 +227,14 @@ EF_GLOBAL int ef_exec_settle(const struct ef_exec *exec, struct ef_standing *sta
     return 0;
 }
 
-EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
+/* Returns true if the exec needs no more judging, and no record of the process says so. */
+EF_INLINE bool settle(struct linux_binprm *bprm, enum ef_stage stage)
 {
-    struct linux_binprm *bprm = EF_POINTER(struct linux_binprm, arguments[0]);
-    enum ef_stage stage = attempt->stage;
     struct ef_fence_stack stack;
 
     __builtin_memset(&stack, 0, sizeof(stack));
     if (ef_stack_find(&stack) == 0)
-        return 0;
+        return true;
     if (!saw_fenced_exec)
         saw_fenced_exec = true;
     if (stage == EF_STAGE_LSM)
@@ -246,8 +246,10 @@ EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
     struct ef_standing *standing = ef_standing_make(exec_id);
 
     /* Of several programs, as while one build replaces another, the first to run settles it. */
-    if ((standing && standing->exec_id == exec_id + 1) || ef_hold_is_current())
-        return 0;
+    if (standing && standing->exec_id == exec_id + 1)
+        return false;
+    if (ef_hold_is_current())
+        return true;
     ef_setuid_note(&stack, ef_address_of(bprm));
 
     struct ef_exec_context *context = ef_context_claim();
@@ -255,7 +257,7 @@ EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
     if (!context) {
         if (stage != EF_STAGE_FIRST)
             ef_exec_give_up(&stack);
-        return 0;
+        return stage != EF_STAGE_FIRST;
     }
     ef_context_open(context, &stack);
 
@@ -265,6 +267,15 @@ EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
     ef_exec_report(&context->exec, standing);
     ef_exec_settle(&context->exec, standing, outcome, exec_id);
     ef_context_release(context);
+    return !standing && outcome != OUTCOME_UNSETTLED;
+}
+
+EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
+{
+    enum ef_stage stage = attempt->stage;
+
+    if (settle(EF_POINTER(struct linux_binprm, arguments[0]), stage) && stage != EF_STAGE_LSM)
+        ef_settled_note();
     return 0;
 }
 
@@ -275,7 +286,7 @@ EF_INLINE int kill_unsettled(const __u64 *arguments EF_UNUSED, struct ef_attempt
     const struct ef_standing *standing = ef_standing_of(task);
     struct ef_fence_stack stack;
 
-    if (!standing || standing->exec_id + 1 != BPF_CORE_READ(task, self_exec_id))
+    if (ef_settled_take() || (standing && standing->exec_id == BPF_CORE_READ(task, self_exec_id)))
         return 0;
     __builtin_memset(&stack, 0, sizeof(stack));
     ef_stack_find(&stack);

@@ -87,7 +87,7 @@ EF_INLINE int signal_owner(const __u64 *arguments, struct ef_attempt *attempt)
     if (!setter || ef_signal_is_harmless(signal))
         return 0;
     attempt->kind = EF_KIND_SIGNAL;
-    attempt->signal = (__u8)signal;
+    attempt->detail = (__u8)signal;
     attempt->target_pid = (__u32)BPF_CORE_READ(EF_POINTER(struct task_struct, target), tgid);
     if (attempt->target_pid == setter->pid)
         return 0;

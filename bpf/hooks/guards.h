@@ -7,10 +7,13 @@
 int ef_procfs_refuses(struct ef_attempt *attempt, __u64 address, __u32 is_received);
 /* For a task that asks for another's memory in the middle of an open, which may be of `environ`. */
 int ef_procfs_refuses_opening(struct ef_attempt *attempt, __u64 target);
+/* For `cmdline`, which the sealed fences among these guard. */
+int ef_procfs_refuses_arguments(struct ef_attempt *attempt, const struct ef_fence_stack *stack,
+                                __u64 address);
 /* Has any fenced task killed that uses this file, should it get it in spite of a refusal. */
 int ef_procfs_forbid(__u64 file);
 
-/* files.bpf.c. Returns 0 or a negative errno. */
+/* file_opens.bpf.c. Returns 0 or a negative errno. */
 int ef_files_judge_received(struct ef_attempt *attempt, __u64 address);
 
 /* cgroup.bpf.c */

@@ -19,8 +19,9 @@ EF_GLOBAL int ef_view_guards_memory(const struct ef_fence_view *view, __u64 addr
 
     __u64 held = membership->held;
 
+    /* Through the command of `run`, a tool could change what is protected from tools. */
     if (!held)
-        return false;
+        return membership->role && !ef_view_sees_command(view);
 
     /* strace attaches before its child's exec. All that child holds, it has from the caller. */
     bool is_own_fork = by_call &&

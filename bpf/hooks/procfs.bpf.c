@@ -1,8 +1,9 @@
-/* Guards procfs's `environ` and `mem`, through which an environment could be read. */
+/* Guards procfs's `environ` and `mem`, and under `seal` also `cmdline`. */
 #include <linux/magic.h>
 
 #include "hooks/guards.h"
 #include "lib/path.h"
+#include "lib/reach.h"
 #include "lib/standing.h"
 
 EF_INLINE struct task_struct *task_of(struct file *file)
@@ -67,6 +68,33 @@ EF_GLOBAL int ef_procfs_refuses(struct ef_attempt *attempt, __u64 address, __u32
         exempt = shares ? EF_ADDRESS(self) : EF_ADDRESS(target);
     }
     return object_unless_harmless(attempt, exempt);
+}
+
+/* `ps` then shows the process's name in brackets, as it does for the kernel's own threads. */
+EF_GLOBAL int ef_procfs_refuses_arguments(struct ef_attempt *attempt,
+                                          const struct ef_fence_stack *stack, __u64 address)
+{
+    struct file *file = EF_POINTER(struct file, address);
+    struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+    char name[sizeof("cmdline") + 1];
+    int refused = false;
+
+    EF_DENTRY_NAME(name, dentry);
+    if (!attempt || !stack || !EF_NAME_IS(name, "cmdline"))
+        return false;
+
+    struct task_struct *target = task_of(file);
+
+    attempt->kind = EF_KIND_ARGUMENTS;
+    attempt->target_pid = (__u32)BPF_CORE_READ(target, tgid);
+    if (target && attempt->target_pid != ef_current_pid() &&
+        !(BPF_CORE_READ(target, flags) & PF_KTHREAD)) {
+        EF_EACH_FENCE (stack, i) {
+            if (ef_view_seals_off(&stack->views[i], EF_ADDRESS(target)))
+                refused |= ef_attempt_object(attempt, &stack->views[i]);
+        }
+    }
+    return refused;
 }
 
 /*

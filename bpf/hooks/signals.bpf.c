@@ -20,7 +20,7 @@ EF_INLINE int send_signal(const __u64 *arguments, struct ef_attempt *attempt)
         (BPF_CORE_READ(self, flags) & PF_EXITING))
         return 0;
     attempt->kind = EF_KIND_SIGNAL;
-    attempt->signal = (__u8)signal;
+    attempt->detail = (__u8)signal;
     return ef_reach_refuses(attempt, ef_address_of(EF_POINTER(void, arguments[0]))) ? -EPERM : 0;
 }
 

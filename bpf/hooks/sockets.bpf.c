@@ -41,6 +41,9 @@ EF_GLOBAL int ef_address_is_plain(const struct ef_path *address)
  * Finds both of a socket's names. A process can move its user's own sockets into a folder that is
  * shown, so those go by the address that their maker bound, which never changes. Others go by their
  * real path, since servers often bind through a link such as /var/run.
+ *
+ * A socket whose mount has been detached has no real path left, so it goes by its address too.
+ * journald's are like that where systemd starts in the initrd.
  */
 EF_GLOBAL int ef_socket_name(struct destination *destination, __u64 other)
 {
@@ -64,9 +67,12 @@ EF_GLOBAL int ef_socket_name(struct destination *destination, __u64 other)
     address->text[length] = '\0';
     if (!dentry && length > 0)
         address->text[0] = '@';
-    address->real = !dentry || (BPF_CORE_READ(dentry, d_inode, i_uid.val) ==
-                                    BPF_CORE_READ(task, cred, uid.val) &&
-                                ef_address_is_plain(address));
+
+    struct mount *mount = EF_CONTAINER(BPF_CORE_READ(socket, path.mnt), struct mount, mnt);
+    bool is_own = BPF_CORE_READ(dentry, d_inode, i_uid.val) == BPF_CORE_READ(task, cred, uid.val);
+
+    address->real =
+        !dentry || ((is_own || !BPF_CORE_READ(mount, mnt_ns)) && ef_address_is_plain(address));
     ef_path_from_top(&destination->path, EF_ADDRESS(dentry),
                      EF_ADDRESS(BPF_CORE_READ(socket, path.mnt)));
     /* The end of a path that is too long could look like a whole one that is shown. */
@@ -92,7 +98,7 @@ EF_GLOBAL int ef_view_refuses_socket(const struct ef_fence_view *view,
         destination->address.real ? &destination->address : &destination->path;
     struct ef_verdict *verdict = &destination->verdict;
 
-    if (!ef_view_may_judge(view) ||
+    if (view->overflows || !ef_view_may_judge(view) ||
         !ef_path_match_from(name, view->policy_ref.word, false, verdict))
         return ef_attempt_object(attempt, view);
     /* A grant covers a socket by either name, since its server may have bound it through a link. */

@@ -4,6 +4,7 @@
  * under a spinlock or in an RCU callback. That is why forks are not followed at sched_process_fork.
  */
 #include "lib/standing.h"
+#include "exec/settled.h"
 #include "lib/container.h"
 #include "lib/fences.h"
 
@@ -69,6 +70,10 @@ int BPF_PROG(follow_move, struct cgroup *destination, const char *path EF_UNUSED
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(follow_exit, struct task_struct *task)
 {
-    ef_standing_remove((__u32)BPF_CORE_READ(task, pid), BPF_CORE_READ(task, start_time));
+    __u32 pid = (__u32)BPF_CORE_READ(task, pid);
+    __u64 start_time = BPF_CORE_READ(task, start_time);
+
+    ef_standing_remove(pid, start_time);
+    ef_settled_remove(pid, start_time);
     return 0;
 }

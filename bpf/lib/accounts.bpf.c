@@ -45,7 +45,7 @@ EF_GLOBAL int ef_account_take(__u32 user, __u32 quota, __u32 must)
     __s64 own = add(ef_account_of(host, user), quota, 1);
     __s64 all = add(&host->all_users, quota, 1);
     bool fits = quota == EF_QUOTA_BOUND
-                    ? own <= EF_BOUND_PER_USER && all <= EF_BOUND_OF_USERS
+                    ? all <= EF_BOUND_OF_USERS_MAX
                     : own <= EF_PROCESSES_PER_USER && all <= EF_PROCESSES_OF_USERS;
 
     if (fits || must)

@@ -19,16 +19,18 @@ EF_GLOBAL int ef_container_follow_init(const struct ef_standing *parent, __u64 a
 {
     for (int i = 0; parent && i < EF_NESTING_MAX; i++) {
         __u64 id = parent->memberships[i].fence;
-        const struct ef_fence *fence =
-            parent->memberships[i].kept ? bpf_map_lookup_elem(&fences, &id) : NULL;
+        bool keeps = parent->memberships[i].kept || (parent->memberships[i].role & EF_ROLE_KEPT);
+        const struct ef_fence *fence = keeps ? bpf_map_lookup_elem(&fences, &id) : NULL;
 
         if (!fence || fence->origin != EF_ORIGIN_CONTAINER || !runs_init(ef_current_task()))
             continue;
 
         struct ef_standing *child = ef_standing_of(EF_POINTER(struct task_struct, address));
 
-        if (child)
+        if (child) {
             child->memberships[i].kept = parent->memberships[i].kept;
+            child->memberships[i].role = parent->memberships[i].role;
+        }
     }
     return 0;
 }

@@ -34,6 +34,7 @@ static long visit_level(__u32 index, struct search *search)
         stack->overflows = true;
         policy_ref.mode = EF_MODE_ENFORCE;
         policy_ref.epoch = 0;
+        policy_ref.guards |= stack->views[EF_NESTING_MAX - 1].policy_ref.guards;
     }
     stack->views[place] = (struct ef_fence_view){
         .id = id,
@@ -43,6 +44,7 @@ static long visit_level(__u32 index, struct search *search)
         .level = (__u16)level,
         .origin = fence->origin,
         .untracked = fence->untracked != 0,
+        .overflows = (__u8)stack->overflows,
     };
     stack->count = (__u32)place + 1;
     return EF_LOOP_NEXT;

@@ -12,11 +12,15 @@ struct ef_fence_view {
     __u16 level;
     __u8 origin;
     __u8 untracked;
+    __u8 overflows; /* it stands for several fences, whose rules therefore cannot be applied */
 };
 
 struct ef_fence_stack {
     __u32 count;
-    /* There are too many. The last view is then the innermost, enforcing, with no insiders. */
+    /*
+     * There are too many. The last view is then the innermost, enforcing, with no insiders, and
+     * with the guards of all the fences that it stands for.
+     */
     __u32 overflows;
     struct ef_fence_view views[EF_NESTING_MAX];
 };

@@ -34,7 +34,7 @@ EF_GLOBAL int ef_fence_remove(__u64 id, struct ef_fence *last)
     bpf_probe_read_kernel(last, sizeof(*last), fence);
     if (bpf_map_delete_elem(&fences, &id) != 0)
         return -ENOENT;
-    bpf_map_delete_elem(&own_files, &id);
+    ef_own_files_drop(id);
     __sync_fetch_and_add(&host->fences, -1);
     ef_account_return(last->maker, EF_QUOTA_BOUND);
     if (!ef_fence_notify(id, last, EF_RECORD_FENCE_GONE))

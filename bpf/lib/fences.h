@@ -4,7 +4,7 @@
 #include "lib/accounts.h"
 
 /*
- * Returns 0, -EEXIST, -E2BIG if the host has too many fences, or -EDQUOT if the maker has. A fence
+ * Returns 0, -EEXIST, -E2BIG if the host has too many fences, or -EDQUOT if its users have. A fence
  * that is marked `carried` stood before a migration, and so is held to no limit. This is inline
  * because Linux 6.1 takes no argument of a global function as the value of a map update.
  */

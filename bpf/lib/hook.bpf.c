@@ -37,7 +37,7 @@ EF_GLOBAL int ef_attempt_object_at(const struct ef_attempt *attempt,
     if (!enforces)
         report.action = EF_ACTION_LOGGED;
     /* First, so that its arguments take no stack: on 6.1 open_file has none to spare. */
-    ef_report_add_target(&report, path, rule, attempt->signal);
+    ef_report_add_target(&report, path, rule, attempt->detail);
     report.caller = (__u8)ef_standing_caller(EF_ADDRESS(task), view);
     if (ef_view_may_judge(view))
         report.program = EF_ADDRESS(BPF_CORE_READ(task, mm, exe_file));
@@ -105,7 +105,7 @@ EF_GLOBAL int ef_refusal_is_of_signal(__u32 signal, __u32 target_pid)
     const struct ef_refusal *refusal = bpf_map_lookup_elem(&refusals, &thread);
 
     return refusal && refusal->attempt.kind == EF_KIND_SIGNAL &&
-           refusal->attempt.signal == signal && refusal->attempt.target_pid == target_pid;
+           refusal->attempt.detail == signal && refusal->attempt.target_pid == target_pid;
 }
 
 EF_GLOBAL int ef_refusal_enforce(void)

@@ -33,8 +33,8 @@ enum ef_stage {
 struct ef_attempt {
     __u8 stage;
     __u8 kind;
-    __u8 quiet; /* it makes no event */
-    __u8 signal;
+    __u8 quiet;  /* it makes no event */
+    __u8 detail; /* as in struct ef_record */
     __u32 target_pid;
 };
 
@@ -102,10 +102,10 @@ EF_INLINE long ef_hook_result(long result)
         return 0;                                                                                  \
     }
 
-#define EF_DELIVERER(program, function)                                                            \
+#define EF_DELIVERER(program, function, deliver)                                                   \
     SEC("fmod_ret/" function) long program(const void *arguments EF_UNUSED)                        \
     {                                                                                              \
-        return ef_hook_result(ef_refusal_deliver());                                               \
+        return ef_hook_result(deliver());                                                          \
     }
 
 /* For a guard that can afford to be skipped. */
@@ -121,6 +121,10 @@ EF_INLINE long ef_hook_result(long result)
 
 /* All of a hook but its backstop, for a guard that has one of its own, or a later authority. */
 #define EF_HOOK_WITHOUT_BACKSTOP(guard, lsm_hook, function)                                        \
+    EF_HOOK_DELIVERED_BY(ef_refusal_deliver, guard, lsm_hook, function)
+
+/* The same, where `deliver` has more to do than ef_refusal_deliver. */
+#define EF_HOOK_DELIVERED_BY(deliver, guard, lsm_hook, function)                                   \
     EF_INLINE int guard##_for_lsm(const __u64 *arguments, struct ef_attempt *attempt)              \
     {                                                                                              \
         int result = guard(arguments, attempt);                                                    \
@@ -133,17 +137,17 @@ EF_INLINE long ef_hook_result(long result)
     }                                                                                              \
     EF_INLINE int guard##_unless_left(const __u64 *arguments, struct ef_attempt *attempt)          \
     {                                                                                              \
-        int result = ef_refusal_deliver();                                                         \
+        int result = deliver();                                                                    \
                                                                                                    \
         return result ? result : guard(arguments, attempt);                                        \
     }                                                                                              \
     EF_PROGRAM(lsm_##guard, "lsm/" lsm_hook, guard##_for_lsm, EF_STAGE_LSM)                        \
     EF_PROBE(fb_probe_##guard, function, guard##_and_leave, EF_STAGE_FIRST)                        \
     EF_PROGRAM(fb_again_##guard, "fmod_ret/" function, guard##_unless_left, EF_STAGE_AGAIN)        \
-    EF_DELIVERER(fb_deliver1_##guard, function)                                                    \
-    EF_DELIVERER(fb_deliver2_##guard, function)                                                    \
-    EF_DELIVERER(fb_deliver3_##guard, function)                                                    \
-    EF_DELIVERER(fb_deliver4_##guard, function)
+    EF_DELIVERER(fb_deliver1_##guard, function, deliver)                                           \
+    EF_DELIVERER(fb_deliver2_##guard, function, deliver)                                           \
+    EF_DELIVERER(fb_deliver3_##guard, function, deliver)                                           \
+    EF_DELIVERER(fb_deliver4_##guard, function, deliver)
 
 /*
  * `function` is the security_* function that calls `lsm_hook`. The kernel must call `backstop`

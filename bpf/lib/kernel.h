@@ -28,13 +28,19 @@
 #define SIGTTOU 22
 #define ERESTARTNOINTR 513
 #define PF_EXITING 0x4
+#define PF_SIGNALED 0x400
+#define PF_KTHREAD 0x200000
 #define TASK_STOPPED 0x4
 #define JOBCTL_STOP_PENDING (1UL << 17)
 #define PT_EXITKILL (1U << 23)
 #define FMODE_WRITE 0x2
 #define FMODE_CREATED 0x100000
+#define O_TRUNC 01000
+#define DCACHE_OP_HASH 0x1
 #define DCACHE_DISCONNECTED 0x20
 #define S_IFMT 0170000
+#define S_IFIFO 0010000
+#define S_IFCHR 0020000
 #define S_IFDIR 0040000
 #define S_IFREG 0100000
 #define S_IFLNK 0120000
@@ -60,6 +66,26 @@ struct hlist_head {
     struct hlist_node *first;
 } EF_KERNEL_TYPE;
 
+struct list_head {
+    struct list_head *next;
+} EF_KERNEL_TYPE;
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+struct inode_operations {
+    void *atomic_open;
+} EF_KERNEL_TYPE;
+
+struct posix_acl_entry {
+    unsigned short e_perm;
+} EF_KERNEL_TYPE;
+
+struct posix_acl {
+    struct posix_acl_entry a_entries[1];
+} EF_KERNEL_TYPE;
+
 struct super_block {
     struct dentry *s_root;
     __u32 s_dev;
@@ -70,7 +96,10 @@ struct inode {
     unsigned short i_mode;
     struct hlist_head i_dentry;
     kuid_t i_uid;
+    const struct inode_operations *i_op;
     struct super_block *i_sb;
+    unsigned int i_nlink;
+    atomic_t i_writecount;
     unsigned long i_ino;
     long long i_size;
     __u32 i_generation;
@@ -101,6 +130,30 @@ struct mount {
     struct mount *mnt_parent;
     struct dentry *mnt_mountpoint;
     struct vfsmount mnt;
+    struct list_head mnt_mounts;
+    struct list_head mnt_child;
+    struct mnt_namespace *mnt_ns;
+} EF_KERNEL_TYPE;
+
+struct mnt_namespace {
+    struct mount *root;
+    __u64 event; /* changes with every mount and unmount */
+} EF_KERNEL_TYPE;
+
+/* Where the number is that no other namespace ever has: before Linux 6.18, and from then on. */
+struct mnt_namespace___with_seq {
+    __u64 seq;
+} EF_KERNEL_TYPE;
+
+struct ns_common {
+    __u64 ns_id;
+} EF_KERNEL_TYPE;
+
+struct mnt_namespace___with_id {
+    struct ns_common ns;
+} EF_KERNEL_TYPE;
+
+struct nsproxy {
     struct mnt_namespace *mnt_ns;
 } EF_KERNEL_TYPE;
 
@@ -126,6 +179,7 @@ struct file {
     struct path f_path;
     struct inode *f_inode;
     unsigned int f_mode;
+    unsigned int f_flags;
 } EF_KERNEL_TYPE;
 
 struct fs_struct {
@@ -135,6 +189,7 @@ struct fs_struct {
 
 struct nameidata {
     struct path path;
+    unsigned int flags;
 } EF_KERNEL_TYPE;
 
 struct kernfs_open_file {
@@ -213,8 +268,17 @@ struct unix_sock {
     struct sock *peer;
 } EF_KERNEL_TYPE;
 
+struct pid_namespace {
+    struct task_struct *child_reaper;
+} EF_KERNEL_TYPE;
+
+struct upid {
+    struct pid_namespace *ns;
+} EF_KERNEL_TYPE;
+
 struct pid {
     struct hlist_head tasks[1]; /* the first is PIDTYPE_PID */
+    struct upid numbers[1];     /* the first is the host's */
 } EF_KERNEL_TYPE;
 
 struct proc_inode {
@@ -271,6 +335,8 @@ struct task_struct {
     const struct cred *cred;
     struct seccomp seccomp;
     struct fs_struct *fs;
+    struct nsproxy *nsproxy;
+    struct pid *thread_pid;
     __u64 self_exec_id;
     struct css_set *cgroups;
 } EF_KERNEL_TYPE;

@@ -1,26 +1,37 @@
-/* The files that a fence itself made under a hidden bare name, and which it may therefore open. */
+/*
+ * The guarded files that a fence itself made. It may open those that have a hidden bare name, and
+ * delete any. A file stops being its own when a process outside it opens the file for writing.
+ */
 #pragma once
 
-#include "lib/maps.h"
+#include "lib/fence_stack.h"
 
 #define EF_OWN_FILES_MAX 1024 /* of one fence; after that, the oldest is hidden like any other */
 
-struct ef_own_files {
-    __u64 count;
-    struct ef_own_file {
-        __u64 number;
-        __u32 device;
-        __u32 generation;
-    } files[EF_OWN_FILES_MAX];
+struct ef_file_id {
+    __u64 number;
+    __u32 device;
+    __u32 generation;
 };
 
-_Static_assert(sizeof(struct ef_own_files) == 16392, "pinned layout");
+EF_INLINE struct ef_file_id ef_file_id_of(__u64 address)
+{
+    struct inode *inode = EF_POINTER(struct inode, address);
 
-/* By fence. Each has its own room, so that none can push another's files out. */
-struct {
-    EF_GROWING_HASH(EF_FENCES_MAX, __u64, struct ef_own_files);
-    EF_PINNED;
-} own_files __weak SEC(".maps");
+    return (struct ef_file_id){BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_sb, s_dev),
+                               BPF_CORE_READ(inode, i_generation)};
+}
+
+EF_INLINE bool ef_file_ids_are_equal(const struct ef_file_id *a, const struct ef_file_id *b)
+{
+    return a->number == b->number && a->device == b->device && a->generation == b->generation;
+}
 
 int ef_own_files_has(__u64 fence, __u64 inode);
-int ef_own_files_add(__u64 fence, __u64 inode);
+int ef_own_files_add(const struct ef_fence_view *view, __u64 inode);
+
+/* A task in these fences is about to write to the file. Every other fence loses it. */
+int ef_own_files_note_writer(__u64 inode, const struct ef_fence_stack *stack);
+
+/* For a fence that is removed. */
+int ef_own_files_drop(__u64 fence);

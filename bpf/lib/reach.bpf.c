@@ -36,6 +36,12 @@ EF_GLOBAL int ef_view_sees_own(const struct ef_fence_view *view, __u64 address)
     return view && (is_fork || is_child) && (held_by(target, view) & ~held_by(self, view)) == 0;
 }
 
+EF_GLOBAL int ef_view_seals_off(const struct ef_fence_view *view, __u64 task)
+{
+    return view && ef_view_seals(view) && ef_view_shields(view, task) &&
+           !ef_view_sees_own(view, task);
+}
+
 EF_GLOBAL int ef_reach_refuses(struct ef_attempt *attempt, __u64 target)
 {
     struct ef_fence_stack stack = {0};
@@ -46,10 +52,8 @@ EF_GLOBAL int ef_reach_refuses(struct ef_attempt *attempt, __u64 target)
         return false;
     attempt->target_pid = pid;
     EF_EACH_FENCE (&stack, i) {
-        const struct ef_fence_view *view = &stack.views[i];
-
-        if (ef_view_seals(view) && ef_view_shields(view, target) && !ef_view_sees_own(view, target))
-            refused |= ef_attempt_object(attempt, view);
+        if (ef_view_seals_off(&stack.views[i], target))
+            refused |= ef_attempt_object(attempt, &stack.views[i]);
     }
     return refused;
 }

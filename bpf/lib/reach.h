@@ -13,5 +13,8 @@ EF_INLINE bool ef_signal_is_harmless(__u32 signal)
 /* Returns whether a task has secrets: it is a holder, an outsider, or outside the fence. */
 int ef_view_shields(const struct ef_fence_view *view, __u64 task);
 
+/* Whether the fence is sealed, and shields this task from the current one. */
+int ef_view_seals_off(const struct ef_fence_view *view, __u64 task);
+
 /* Has each sealed fence object that shields `target` from the current task. Returns any refusal. */
 int ef_reach_refuses(struct ef_attempt *attempt, __u64 target);

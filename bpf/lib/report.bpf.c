@@ -99,14 +99,14 @@ EF_GLOBAL int ef_report_add_name(struct ef_report *report, __u64 entry, __u32 re
     return 0;
 }
 
-EF_GLOBAL int ef_report_add_target(struct ef_report *report, __u64 path, __u32 rule, __u32 signal)
+EF_GLOBAL int ef_report_add_target(struct ef_report *report, __u64 path, __u32 rule, __u32 detail)
 {
     struct draft *draft = report ? draft_of(report) : NULL;
 
     if (draft) {
         draft->target = path;
         draft->record.rule = (__u16)rule;
-        draft->record.signal = signal;
+        draft->record.detail = detail;
     }
     return 0;
 }

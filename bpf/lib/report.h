@@ -23,7 +23,7 @@ int ef_report_add_name(struct ef_report *report, __u64 entry, __u32 reason, __u3
 /*
  * For the kinds that have them. `path` is the address of a text that lasts until the sending, or 0.
  */
-int ef_report_add_target(struct ef_report *report, __u64 path, __u32 rule, __u32 signal);
+int ef_report_add_target(struct ef_report *report, __u64 path, __u32 rule, __u32 detail);
 
 /* One of these two must follow. */
 int ef_report_send(struct ef_report *report, const struct ef_fence_view *view);

@@ -13,6 +13,14 @@ EF_GLOBAL int ef_standing_caller(__u64 task, const struct ef_fence_view *view)
         view ? ef_membership_of(EF_POINTER(struct task_struct, task), view) : NULL);
 }
 
+EF_GLOBAL int ef_view_sees_command(const struct ef_fence_view *view)
+{
+    const struct ef_membership *membership =
+        view ? ef_membership_of(ef_current_task(), view) : NULL;
+
+    return membership && membership->role;
+}
+
 EF_INLINE void refund(__u32 pid, const struct ef_charge *charge)
 {
     __u32 user = charge->user;
@@ -56,8 +64,10 @@ EF_GLOBAL int ef_standing_add(__u64 address, const struct ef_standing *model)
     }
     if (model)
         bpf_probe_read_kernel(standing, sizeof(*standing), model);
-    for (int i = 0; i < EF_NESTING_MAX; i++)
+    for (int i = 0; i < EF_NESTING_MAX; i++) {
         standing->memberships[i].kept = 0;
+        standing->memberships[i].role &= EF_ROLE_COMMAND;
+    }
     standing->script_of = 0;
     standing->start_time = charge.start_time;
     return true;

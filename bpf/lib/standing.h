@@ -30,6 +30,9 @@ EF_INLINE const struct ef_membership *ef_membership_of(struct task_struct *task,
 /* Returns the task's enum ef_caller in a fence. */
 int ef_standing_caller(__u64 task, const struct ef_fence_view *view);
 
+/* Whether the current task is the command of `run`, in a fence that protects files from tools. */
+int ef_view_sees_command(const struct ef_fence_view *view);
+
 /*
  * Gives the task at `address` a record like `model`, at its user's expense. Returns false if there
  * is no room. The caller then marks the process's fences as untracked.

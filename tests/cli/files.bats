@@ -85,3 +85,38 @@ open_to() {
     run at_home GH_TOKEN=pl4nted scan
     expect 0 'a tool could reach 0 of'
 }
+
+@test "check says from whom a path is protected, and a show outranks that unless it is read-only" {
+    printf '%s\n' 'protect ~/a *.rc' 'protect ~/a/b ~/c from tools' 'show ~/a/open' 'hide ~/d' 'show ~/d/config read-only' >t.policy
+    same "$(at_home check t.policy --json --path={a/b,c/x,x.rc,a/open/x.rc,d/config,e} | jq -r '.paths[].protected_from' | xargs)" \
+        'everybody tools everybody null everybody null'
+    same "$(open_to t.policy a/b d/config)" 'every tool; every tool'
+    run at_home check t.policy --path c
+    expect 0 'protected from tools by t.policy:2'
+    envfence compile t.policy --dump >u.policy
+    same "$(envfence compile u.policy --dump)" "$(<u.policy)"
+    same "$(grep -c 'from tools$\|read-only$' u.policy)" 3
+}
+
+@test "a mistyped protect or read-only is an error, and never a file's name" {
+    refuses 'protect' 'nothing follows'
+    refuses 'protect from tools' 'protect PATH... from tools'
+    refuses 'protect ~/a from tool' 'protect PATH... from tools'
+    refuses 'protect ~/a tools' 'protect PATH... from tools'
+    refuses 'protect ~/a from tools ~/b' 'protect PATH... from tools'
+    refuses 'protect @a' 'abstract socket'
+    refuses 'show ~/a readonly' 'show PATH... read-only'
+    refuses 'show read-only ~/a' 'show PATH... read-only'
+    refuses 'protcet ~/a' "did you mean 'protect'"
+    warns $'protect ~/a/b\nshow ~/a' 'can never decide'
+}
+
+@test "a value that is no path, such as a whole key, is in no rule" {
+    run at_home GOOGLE_APPLICATION_CREDENTIALS='{"private_key": "pl4nted/x"}' KUBECONFIG=pl4nted scan
+    [[ $output != *pl4nted* ]]
+    run at_home KUBECONFIG=some-key check sealed --path some-key
+    expect 0 'every tool'
+    touch some-key
+    run at_home KUBECONFIG=some-key check sealed --path some-key
+    expect 1 kubectl
+}

@@ -127,21 +127,25 @@ for n in range(400):
     run inside INTERNAL=1 ./runc -u INTERNAL true; assert_refused
 }
 
-@test "bound cgroups that a user makes have a quota, so that root's always find room" {
+@test "past a user's quota a bound cgroup cannot be made, and none is ever left unbound" {
     mkdir "$BOX/hers"
     chown "$ALICE" "$BOX/hers"
-    bind_cgroups 'hers/* strict' 'service strict'
-    local before=$(envfence status --json | jq .unbound)
-    as_alice mkdir "$BOX/hers/"{1..260}
-    try_token hers/256; assert_refused
-    try_token hers/257; assert_leaked
+    bind_cgroups 'hers/job-* strict' 'service strict'
+    local before=$(host_status .unbound)
+    run as_alice mkdir "$BOX/hers/job-"{1..260}
+    assert_equal "$(grep -c 'Disk quota exceeded' <<<"$output")" 4
+    try_token hers/job-256; assert_refused
+    [[ ! -e $BOX/hers/job-257 ]]
     try_token service; assert_refused
-    assert_equal "$(envfence status --json | jq .unbound)" $((before + 4))
 
-    # A reload keeps to the quota too, and removing a cgroup frees its place.
-    as_alice rmdir "$BOX/hers/"{1..3}
-    run envfence reload
-    assert_says '3 fences changed'
+    # Her other cgroups can still be made. When a new binding matches them, they are bound too.
+    as_alice mkdir "$BOX/hers/other-"{1..3}
+    bind_cgroups 'hers/* strict'
+    try_token hers/other-3; assert_refused
+    as_alice rmdir "$BOX/hers/job-"{1..4}
+    as_alice mkdir "$BOX/hers/job-257"
+    try_token hers/job-257; assert_refused
+    assert_equal "$(host_status .unbound)" "$before"
 }
 
 @test "a user whose uid differs by 256 does not use up another's bound cgroups" {
@@ -150,9 +154,9 @@ for n in range(400):
     chown "$ALICE" "$BOX/hers"
     chown "$twin" "$BOX/twins"
     bind_cgroups 'hers/* strict' 'twins/* strict'
-    outside -u "$twin" mkdir "$BOX/twins/"{1..257}
+    run outside -u "$twin" mkdir "$BOX/twins/"{1..257}
+    assert_says "twins/257': Disk quota exceeded"
     try_token twins/256; assert_refused
-    try_token twins/257; assert_leaked
     as_alice mkdir "$BOX/hers/job"
     try_token hers/job; assert_refused
     run within "$BOX/hers/job" show-env; assert_ran

@@ -49,3 +49,28 @@ END
     run envfence status
     assert_status 1
 }
+
+@test "a canary that gets through is not tried again" {
+    # It answers as the canary's shell does when the exec that should be refused has run.
+    break_shell 0
+    printf '#!/bin/bash\necho >>%s/tries\nexit 41\n' "$T" >flaky-shell
+    run timeout 600 ./envfence daemon
+    assert_status 1
+    assert_says 'did not refuse the canary'
+    assert_equal "$(wc -l <tries)" 1
+}
+
+@test "programs for files that are pinned but do not run are found out, and no fence relies on them" {
+    start_daemon
+    echo "$SECRET" >key
+    fence "$BASICS" "hide $T/key"
+    stop_daemon
+    bpftool -j prog list | jq 'map(select(.name // "" | test("files_unl|^fb_.*_files_")).id)' >ids
+    bpftool -j -f link list | jq -r --argjson ids "$(<ids)" \
+        '.[] | select(.prog_id as $id | $ids | index($id)).pinned[]' | xargs rm
+    run timeout 600 envfence daemon
+    assert_status 1
+    assert_says 'did not refuse the canary its file'
+    refute_says ready
+    envfence unload
+}

@@ -42,7 +42,7 @@ print(open(".agent/login").read())'
 }
 
 @test "dotenv: a bare name hides regular files anywhere, but no folder, nor what the fence made" {
-    plant .env sub/.env key.pem .env.example venv/.env/bin/python old/.env
+    plant .env sub/.env key.pem .env.example venv/.env/bin/python
     policy run "$BASICS" 'hide .env *.pem'
     run tool 'cat .env sub/.env key.pem; echo x >.env; mv sub/.env sub/plain; cat sub/plain'
     assert_hidden
@@ -50,7 +50,7 @@ print(open(".agent/login").read())'
     local before
     before=$(events | wc -l)
     run tool 'set -e; cat .env.example venv/.env/bin/python; mkdir mine; echo own >mine/.env; echo more >>mine/.env
-        sed -i s/own/edited/ mine/.env; mv mine moved; cat moved/.env; rm -r old'
+        sed -i s/own/edited/ mine/.env; mv mine moved; cat moved/.env'
     assert_equal "$(xargs <<<"$output")" "$SECRET $SECRET edited more"
     assert_equal "$(events | wc -l)" "$before"
     run tool 'cat moved/.env'
@@ -138,10 +138,10 @@ has_no_file_programs() {
 }
 
 # bats test_tags=slow
-@test "the programs that judge files are attached only while a fence has such a rule" {
+@test "the programs that judge files are attached only while a fence needs them" {
     unload_guard
     start_daemon
-    fence "$BASICS" seal "show $PWD"
+    fence "$BASICS" "show $PWD"
     has_no_file_programs
     fence "$BASICS" "hide $PWD/key"
     run -1 has_no_file_programs

@@ -7,8 +7,9 @@
 #
 # Each test then finds a live daemon, and runs in a folder ($T, with a subfolder w/ that anyone can
 # write) and a cgroup ($BOX) of its own. Afterwards its processes are killed, its cgroups removed,
-# and it fails if a planted value is in the daemon's log, the events or the status. A file that
-# needs its own setup or teardown calls set_up_test or tear_down_test from it. For example:
+# and it fails if the daemon has died, or if a planted value is in the daemon's log, the events or
+# the status. A file that needs its own setup or teardown calls set_up_test or tear_down_test from
+# it. For example:
 #
 #   fence 'allow PATH'                        # tags the cgroup $FENCE with these lines
 #   run outside TOKEN="$SECRET" env;          assert_leaked
@@ -62,6 +63,7 @@ set_up_test() {
     mkdir -p "$T/w" "$FENCE"
     chmod 777 "$T/w"
     cd "$T" || return
+    assert_daemon_survived
     daemon_is_running || start_daemon
     echo "$BASHPID" >"$BOX/cgroup.procs"
     start_watchdog
@@ -74,16 +76,17 @@ start_watchdog() {
 }
 
 tear_down_test() {
-    local leaked=0
+    local failed=0
     echo "$BASHPID" >"$CGROUPS/cgroup.procs"
     echo 1 >"$BOX/cgroup.kill"
-    assert_product_kept_secrets || leaked=1
+    assert_daemon_survived || failed=1
+    assert_product_kept_secrets || failed=1
     forget_events
     [[ ${BATS_TEST_COMPLETED:-} ]] || tail -n 15 "$DAEMON_LOG"
     eventually remove_cgroup "$BOX"
     cd /
     rm -rf "$T"
-    return "$leaked"
+    return "$failed"
 }
 
 # Later tests would read through every event of the earlier ones. A new daemon has no history.
@@ -120,12 +123,25 @@ daemon_is_running() {
     [[ -e $DAEMON_PID_FILE ]] && read -r DAEMON_PID <"$DAEMON_PID_FILE" && ! has_ended "$DAEMON_PID"
 }
 
-# stop_daemon [SIGNAL]: the guard stays loaded.
-stop_daemon() {
-    daemon_is_running || return 0
-    kill -"${1:-TERM}" "$DAEMON_PID"
+# A test that ends the daemon on purpose calls stop_daemon or await_daemon_end, which remove the file.
+assert_daemon_survived() {
+    [[ ! -e $DAEMON_PID_FILE ]] || daemon_is_running && return
+    rm "$DAEMON_PID_FILE"
+    fail "the daemon has died: $(tail -n 5 "$DAEMON_LOG")"
+}
+
+await_daemon_end() {
+    read -r DAEMON_PID <"$DAEMON_PID_FILE"
     eventually has_ended "$DAEMON_PID"
     rm "$DAEMON_PID_FILE"
+}
+
+# stop_daemon [SIGNAL]: the guard stays loaded.
+stop_daemon() {
+    assert_daemon_survived || return
+    daemon_is_running || return 0
+    kill -"${1:-TERM}" "$DAEMON_PID"
+    await_daemon_end
 }
 
 # restart_daemon [SIGNAL]
@@ -137,7 +153,7 @@ restart_daemon() {
 # Leaves neither daemon nor guard.
 unload_guard() {
     envfence unload
-    stop_daemon
+    [[ ! -e $DAEMON_PID_FILE ]] || await_daemon_end
 }
 
 has_bpf_lsm() {
@@ -273,9 +289,14 @@ remove_cgroup() {
 
 # --- Events and status ---
 
-# events [JQ-FILTER]: the events from this test's cgroups, those of `envfence run` included.
+# events [JQ-FILTER]: the events from this test's cgroups, those of `envfence run` included. Most
+# callers only compare the output, so a failure is printed too: it must not look like "no events".
 events() {
-    envfence events --json | { grep -F "\"/${BOX##*/}/" || true; } | jq -rc "${1:-.}"
+    local all
+    all=$(envfence events --json) &&
+        { grep -F "\"/${BOX##*/}/" <<<"$all" || true; } | jq -rc "${1:-.}" && return
+    echo 'the events could not be listed'
+    return 1
 }
 
 # assert_events [LINE...]: this test's events are exactly these, in order. A line is the kind and

@@ -83,3 +83,25 @@ load helpers
     done
     assert_events
 }
+
+@test "a fifth fence takes neither the rules for files nor the seal from the fourth" {
+    local fourth=$FENCE/2/3/4
+    echo "$SECRET" >key
+    start_in "$BOX" sleep 600
+    local target=$PID
+    mkdir -p "$fourth/5"
+    start_shell "$fourth/5" sh
+    tag "$fourth/5" "$BASICS"
+    ask "read -r line <key && echo \$line; kill -WINCH $target"
+    assert_leaked
+    assert_ran
+    tag "$fourth" "$BASICS" seal "hide $T/key"
+    tag "$FENCE/2/3" "$BASICS"
+    tag "$FENCE/2" "$BASICS"
+    fence "$BASICS"
+    ask 'read -r line <key && echo $line'
+    refute_leaked
+    assert_says 'Permission denied'
+    ask "kill -WINCH $target"
+    assert_refused
+}

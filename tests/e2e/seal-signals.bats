@@ -86,7 +86,7 @@ assert_is_shielded() {
         ulimit -c 0; kill -ABRT $!; wait $!; echo "status $?"'
     assert_line 'from the fork'
     assert_line 'status 134'
-    assert_events
+    assert_events 'core denied'
 }
 
 @test "a parent may signal and limit its child the moment that posix_spawn returns" {

@@ -176,3 +176,21 @@ os.execvp("envfence", "envfence run --quiet -p run.policy -- echo handed".split(
         assert_leaked
     done
 }
+
+@test "boot-journal: a shown socket works though the mount that it was made on has been detached" {
+    mkdir early w/run
+    mount -t tmpfs none early
+    mount --bind early w/run
+    serve "$BOX" datagram "$T/w/run/dev-log"
+    # As systemd leaves the initrd: the socket keeps its mount, and a new one takes that one's place.
+    umount -l w/run
+    mount --bind early w/run
+    umount early
+    run fenced -u "$ALICE" -- dial datagram w/run/dev-log
+    assert_closed
+    policy run seal "$BASICS" "show $T/w/run/dev-log"
+    run fenced -u "$ALICE" -- dial datagram w/run/dev-log
+    umount -l w/run
+    assert_ran
+    eventually grep -qx datagram served
+}

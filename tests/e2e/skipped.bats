@@ -12,7 +12,7 @@ setup() {
 }
 
 teardown() {
-    envfence unload
+    unload_guard
     tear_down_test
 }
 
@@ -84,4 +84,44 @@ assert_failed() {
     assert_tally killed 1
     eventually has_ended "$PID"
     run -1 grep 'got 10' seen
+}
+
+@test "when no program can refuse a link or a rename, the file stays closed under its new name" {
+    mkdir -p top/store
+    echo "$SECRET" | tee top/store/key other >/dev/null
+    fence "$BASICS" "hide $T/key $T/top/store"
+    detach '.attach_type == "modify_return"'
+    inside sh -c 'ln key linked; mv top moved; mv other renamed'
+    for file in linked moved/store/key; do
+        run outside cat "$file"
+        assert_leaked
+        run inside cat "$file"
+        assert_killed
+        refute_leaked
+    done
+    run inside cat renamed
+    assert_leaked
+}
+
+@test "when every program of both exec hooks is skipped, a process with no record is killed too" {
+    local hooks
+    hooks=$(bpftool -j prog list | jq -c 'map(select(.name // "" | test("^fb_(probe|again)_(ch|co)")).id)')
+    detach ".prog_id as \$id | $hooks | index(\$id)"
+    run inside TOKEN="$SECRET" show-env
+    assert_killed
+    refute_leaked
+    run outside TOKEN="$SECRET" show-env
+    assert_leaked
+}
+
+@test "when no program can refuse a core dump, nothing of it is written" {
+    fence "$BASICS" 'grant TOKEN to /usr/bin/dash'
+    detach '.attach_type == "modify_return"'
+    echo "$T/core" >/proc/sys/kernel/core_pattern
+    run outside TOKEN="$SECRET" sh -c 'ulimit -c unlimited; kill -SEGV $$'
+    grep -q "$SECRET" core*
+    rm core*
+    run inside TOKEN="$SECRET" sh -c 'ulimit -c unlimited; kill -SEGV $$'
+    assert_status 139
+    run ! grep -qs "$SECRET" core*
 }

@@ -11,8 +11,46 @@
  *   link-fd    gives the name OTHER to such a descriptor's file
  *   exchange   swaps it with OTHER, naming OTHER first
  *   truncate   cuts it to one byte, without opening it
+ *   empty      opens it only to read, but with O_TRUNC
+ *   tmpfile    makes a file without a name, and then gives it this one
+ *   socket     binds a socket there
+ *   acl        takes all permissions away, by an ACL
+ *   blank      makes it as a sandbox makes a mount point, and writes to it if it can
  */
 #include "ring.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/xattr.h>
+
+static int open_nothing_if(bool succeeded)
+{
+    return succeeded ? open("/dev/null", O_RDONLY) : -1;
+}
+
+static int change_by(const char *way, const char *file)
+{
+    /* Version 2, and then the owner, the group and all others, with no permission. */
+    static const char acl[28] = {2, 0, 0, 0, [4] = 0x01, [12] = 0x04, [20] = 0x20};
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    char by_descriptor[32];
+
+    if (is(way, "acl"))
+        return open_nothing_if(setxattr(file, "system.posix_acl_access", acl, sizeof(acl), 0) == 0);
+    if (is(way, "socket")) {
+        snprintf(address.sun_path, sizeof(address.sun_path), "%s", file);
+        return open_nothing_if(
+            bind(MUST(socket(AF_UNIX, SOCK_STREAM, 0)), (void *)&address, sizeof(address)) == 0);
+    }
+    if (is(way, "blank")) {
+        int fd = creat(file, 0444);
+
+        return open_nothing_if(fd < 0 ? errno == EEXIST : write(fd, "planted", 7) == 7);
+    }
+    snprintf(by_descriptor, sizeof(by_descriptor), "/proc/self/fd/%d",
+             MUST(open(".", O_TMPFILE | O_WRONLY, 0644)));
+    return open_nothing_if(linkat(AT_FDCWD, by_descriptor, AT_FDCWD, file, AT_SYMLINK_FOLLOW) == 0);
+}
 
 static int open_by_handle(const char *file, const char *folder, bool is_cold)
 {
@@ -47,7 +85,11 @@ static int open_by(const char *way, const char *file, const char *other)
                    ? -1
                    : open(other, O_RDONLY);
     if (is(way, "truncate"))
-        return truncate(file, 1) < 0 ? -1 : open("/dev/null", O_RDONLY);
+        return open_nothing_if(truncate(file, 1) == 0);
+    if (is(way, "empty"))
+        return open(file, O_RDONLY | O_TRUNC);
+    if (is(way, "acl") || is(way, "socket") || is(way, "blank") || is(way, "tmpfile"))
+        return change_by(way, file);
     snprintf(by_descriptor, sizeof(by_descriptor), "/proc/self/fd/%d", MUST(open(file, O_PATH)));
     if (is(way, "reopen"))
         return open(by_descriptor, O_RDONLY);

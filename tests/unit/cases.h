@@ -8,7 +8,7 @@
 
 #include "reference.h"
 
-#define NAME_BYTES "AAAABBBB__a *?\\#\xff"
+#define NAME_BYTES "AAAABBBB__ab-. *?\\#\xff"
 #define VALUE_BYTES "xxxxyyy/= ,*\"$"
 
 static inline size_t roll(uint64_t *seed, size_t sides)
@@ -61,13 +61,25 @@ static inline bool assigns(enum model_keyword keyword)
 /* A grant's program is `program`, changed only in its last component. */
 static inline void roll_rule(uint64_t *seed, struct model_rule *rule, const char *program)
 {
-    enum model_keyword keyword = (enum model_keyword)roll(seed, roll(seed, 2) ? 3 : MODEL_KEYWORDS);
+    enum model_keyword keyword =
+        (enum model_keyword)roll(seed, roll(seed, 2) ? SECRET + 1 : MODEL_KEYWORDS);
 
     *rule = (struct model_rule){.keyword = keyword};
     roll_text(seed, rule->name, NAME_BYTES, 1 + roll(seed, roll(seed, 3) ? 2 : 5));
     roll_text(seed, rule->value, VALUE_BYTES, roll(seed, 4));
-    rule->has_value = keyword == SET || keyword == PIN || (keyword <= DENY && roll(seed, 3) == 0);
-    if (keyword <= DENY) {
+    rule->has_value = keyword == SET || keyword == PIN || (keyword <= SECRET && roll(seed, 3) == 0);
+    if (keyword == SECRET) {
+        char *end =
+            roll_text(seed, roll_text(seed, rule->name, "xy", 1), VALUE_BYTES, roll(seed, 3));
+
+        add_wildcards(seed, rule->name + 1);
+        /* Two stars are the same pattern as one, which the evaluator would not see. */
+        if (end[-1] == STAR && end[-2] == STAR)
+            *--end = '\0';
+        add_wildcards(seed, rule->value);
+        if (end[-1] != STAR && (rule->has_value || roll(seed, 2)))
+            stpcpy(end, (char[]){STAR, '\0'});
+    } else if (keyword < SECRET) {
         add_wildcards(seed, rule->name);
         add_wildcards(seed, rule->value);
     }
@@ -102,11 +114,15 @@ static inline void roll_entry(uint64_t *seed, const struct model_policy *policy,
     }
 
     const struct model_rule *rule = &policy->rules[roll(seed, policy->count)];
-    char *out = roll_instance(seed, entry, rule->name, NAME_BYTES);
+    char *out = roll_instance(seed, entry, rule->keyword == SECRET ? "A" : rule->name, NAME_BYTES);
 
     *out++ = '=';
-    if (roll(seed, 4) == 0)
+    if (roll(seed, 2) == 0)
         rule = &policy->rules[roll(seed, policy->count)];
+    if (rule->keyword == SECRET) {
+        roll_instance(seed, roll(seed, 8) ? out : stpcpy(out, "Bearer "), rule->name, VALUE_BYTES);
+        return;
+    }
     roll_instance(seed, out, rule->has_value ? rule->value : (char[]){STAR, '\0'}, VALUE_BYTES);
 }
 
@@ -124,7 +140,8 @@ static inline void write_part(FILE *file, const char *text)
 static inline void write_policy(FILE *file, const struct model_policy *policy)
 {
     static const char *const keywords[MODEL_KEYWORDS] = {
-        "allow", "local", "deny", "require", "set", "pin", "private", "grant", "grant", "grant",
+        "allow", "local", "deny",    "suspect", "harmless", "secret", "require",
+        "set",   "pin",   "private", "grant",   "grant",    "grant",
     };
 
     fprintf(file, "mode %s\n", policy->strips ? "strip" : "enforce");
@@ -132,7 +149,9 @@ static inline void write_policy(FILE *file, const struct model_policy *policy)
          rule++) {
         fprintf(file, "%s \"", keywords[rule->keyword]);
         write_part(file, rule->name);
-        if (rule->has_value)
+        if (rule->has_value && rule->keyword == SECRET)
+            fputs("\" except \"", file);
+        else if (rule->has_value)
             fputc('=', file);
         else if (rule->keyword > GRANT)
             fputs(rule->keyword == GRANT_TO ? "\" to \"" : "\" under \"", file);

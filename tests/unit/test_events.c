@@ -37,7 +37,7 @@ static struct ef_event *recorded(enum ef_kind kind, size_t cut)
                            .cgroup_size = 7,
                            .fence_size = 3,
                            .path_size = 2,
-                           .signal = 3}};
+                           .detail = 3}};
 
     memcpy(sample.text, text, sizeof(text));
     return ef_event_from_record(&sample.record, sizeof(sample.record) + sizeof(text) - 1 - cut,

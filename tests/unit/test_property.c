@@ -18,6 +18,8 @@ struct trial {
     uint64_t entitled;
     size_t steps[10]; /* how often each decided */
     size_t missing;
+    size_t secrets;
+    size_t suspects;
     size_t entitling_programs;
 };
 
@@ -63,7 +65,7 @@ static enum ef_reason reason_for(const struct model_verdict *verdict, const stru
         return verdict->step == 1 ? EF_REASON_MALFORMED : EF_REASON_NOT_ALLOWED;
     if (verdict->step == 3)
         return EF_REASON_NOT_GRANTED;
-    return rule->has_value ? EF_REASON_VALUE : EF_REASON_DENIED;
+    return rule->has_value || rule->keyword == SECRET ? EF_REASON_VALUE : EF_REASON_DENIED;
 }
 
 static void compare_entry(struct trial *trial, const char *entry, struct ef_tally *tally)
@@ -84,6 +86,8 @@ static void compare_entry(struct trial *trial, const char *entry, struct ef_tall
     expect(trial, reason == reason_for(&wanted, model), "reason", entry);
     expect(trial, tally->carried == carried, "grants carried", entry);
     trial->steps[wanted.step]++;
+    trial->secrets += wanted.is_secret;
+    trial->suspects += model && model->keyword == SUSPECT;
 }
 
 static void compare_environment(struct trial *trial)
@@ -148,6 +152,7 @@ static void the_tables_agree_with_the_reference_on_100000_execs(void **state)
     for (size_t step = 0; step < EF_COUNT(trial.steps); step++)
         assert_true(trial.steps[step] > 1000);
     assert_in_range(trial.missing, 1000, POLICIES * EXECS_EACH / 2);
+    assert_true(trial.secrets > 1000 && trial.suspects > 1000);
     assert_true(trial.entitling_programs > 1000);
 }
 

@@ -1,9 +1,11 @@
 #include "base/tree.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,5 +68,50 @@ void ef_tree_empty(int parent, const char *name)
         for (size_t i = 0; i < names.count; i++)
             progress |=
                 unlinkat(top, names.items[i], 0) == 0 || flatten(top, names.items[i], &serial);
+    }
+}
+
+static unsigned char type_of(DIR *folder, const struct dirent *entry)
+{
+    struct stat status;
+
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type;
+    return fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0
+               ? DT_REG
+               : (unsigned char)IFTODT(status.st_mode);
+}
+
+void ef_tree_search(const char *top, size_t limit,
+                    bool (*visit)(const struct ef_tree_entry *entry, void *context), void *context)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings folders = {0};
+    size_t level_end = 0;
+    unsigned depth = 0;
+
+    ef_strings_add(&folders, strcmp(top, "/") == 0 ? "" : top);
+    for (size_t i = 0; i < folders.count && limit > 0; i++) {
+        DIR *folder = opendir(*folders.items[i] ? folders.items[i] : "/");
+
+        if (i == level_end) {
+            level_end = folders.count;
+            depth++;
+        }
+        for (const struct dirent *found; folder && limit > 0 && (found = readdir(folder));) {
+            if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0)
+                continue;
+
+            const struct ef_tree_entry entry = {folders.items[i], found->d_name,
+                                                type_of(folder, found), depth};
+
+            limit--;
+            if (visit(&entry, context) && entry.type == DT_DIR) {
+                EF_FREE char *path = ef_format("%s/%s", entry.folder, entry.name);
+
+                ef_strings_add(&folders, path);
+            }
+        }
+        if (folder)
+            closedir(folder);
     }
 }

@@ -1,7 +1,8 @@
 /*
  * Inside a fence this executable is not judged, and so may start with a hostile environment. Hence
- * no setlocale, iconv or NSS: each loads code from where the environment says.
+ * no setlocale or iconv, and there no NSS module: each loads code from where the environment says.
  */
+#include <nss.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "cli/enable/enabled.h"
 #include "cli/framework/arguments.h"
 #include "cli/framework/help.h"
+#include "host/query.h"
 #include "launch/courier.h"
 #include "launch/environment.h"
 #include "launch/shims.h"
@@ -67,6 +69,8 @@ int main(int argc, char **argv)
     if (ef_courier_is_this())
         return ef_courier_deliver(argv);
     ef_environment_restore(argv, argc);
+    if (ef_query_is_fenced())
+        __nss_configure_lookup("passwd", "files");
 
     int status = dispatch(argc, argv);
 

@@ -256,6 +256,11 @@ static int start(struct daemon *daemon, struct ef_error *error)
     if (result < 0)
         return result;
     resume_stripping(daemon);
+    /* An earlier release attached these programs for fewer fences. */
+    if (ef_images_may_guard_files(&daemon->registry))
+        result = ef_guard_enable_files(&daemon->guard, error);
+    if (result < 0)
+        return result;
     if (daemon->guard.file_programs.link_count > 0)
         ef_timer_arm(&daemon->files_timer, FILES_LINGER);
     ef_skip_watch_open(&daemon->skip_watch, daemon->loop, &daemon->guard, on_event, daemon);

@@ -14,6 +14,24 @@ static FILE *open_text(char **text, size_t *size)
     return out;
 }
 
+static const char *describe_operation(enum ef_operation_on_file operation)
+{
+    static const char *const phrases[] = {
+        "access to",
+        "access to",
+        "write to",
+        "creation of",
+        "deletion of",
+        "renaming of",
+        "link to",
+        "change to the mode of",
+        "change to the subvolumes around",
+    };
+    _Static_assert(EF_COUNT(phrases) == EF_FILE_OPERATION_COUNT, "one for each operation");
+
+    return phrases[operation];
+}
+
 static void print_phrase(FILE *out, const struct ef_event *event, const char *template,
                          const char *target)
 {
@@ -30,6 +48,7 @@ static void print_phrase(FILE *out, const struct ef_event *event, const char *te
         {"{program}", "", *event->program ? event->program : "a program"},
         {"{ of program}", " of ", event->program},
         {"{ on path}", " on ", event->path},
+        {"{operation}", "", describe_operation(event->operation)},
         {"{path}", "", event->path},
         {"{file}", "", *event->path ? event->path : "a file"},
         {"{socket}", "", *event->path ? event->path : "a socket with no name"},

@@ -24,6 +24,24 @@ const char *ef_caller_name(enum ef_caller caller)
     return names[caller];
 }
 
+const char *ef_operation_name(enum ef_operation_on_file operation)
+{
+    static const char *const names[] = {"",       "read", "write", "create",   "delete",
+                                        "rename", "link", "chmod", "subvolume"};
+    _Static_assert(EF_COUNT(names) == EF_FILE_OPERATION_COUNT, "one for each operation");
+
+    return names[operation];
+}
+
+const char *ef_cause_name(enum ef_file_cause cause)
+{
+    static const char *const names[] = {
+        "", "hidden", "protected", "protected-from-tools", "borrower", "on-the-way", "unjudged"};
+    _Static_assert(EF_COUNT(names) == EF_CAUSE_COUNT, "one for each cause");
+
+    return names[cause];
+}
+
 static int64_t now_on(clockid_t clock)
 {
     struct timespec now;
@@ -153,11 +171,26 @@ bool ef_event_is_violation(const struct ef_event *event)
     return event->kind->category == EF_CATEGORY_VIOLATION;
 }
 
-static bool is_own_history(const struct ef_event *event)
+/* The program does without the file, and says nothing. */
+static bool is_own_record(const struct ef_event *event)
 {
-    EF_FREE char *own = ef_format(".%s_history", basename(event->program));
+    EF_FREE char *history = ef_format(".%s_history", basename(event->program));
+    const char *name = basename(event->path);
 
-    return strcmp(basename(event->path), own) == 0;
+    return strcmp(name, history) == 0 || strncmp(name, ".zcompdump", strlen(".zcompdump")) == 0 ||
+           (event->operation == EF_FILE_CREATE && strstr(event->path, "/__pycache__"));
+}
+
+static bool lists_processes(const char *program)
+{
+    static const char *const names[] = {"ps",  "pgrep", "pkill",   "pidof",   "pstree",
+                                        "top", "htop",  "killall", "killall5"};
+
+    for (size_t i = 0; i < EF_COUNT(names); i++) {
+        if (strcmp(basename(program), names[i]) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool ef_event_is_routine(const struct ef_event *event)
@@ -168,8 +201,10 @@ bool ef_event_is_routine(const struct ef_event *event)
         only_grants &= event->names[i].reason == EF_REASON_NOT_GRANTED;
     if (event->kind == ef_kind_info(EF_KIND_ENVIRON))
         return strcmp(basename(event->program), "ps") == 0;
+    if (event->kind == ef_kind_info(EF_KIND_ARGUMENTS))
+        return lists_processes(event->program);
     if (event->kind == ef_kind_info(EF_KIND_FILE))
-        return is_own_history(event);
+        return is_own_record(event);
     return only_grants && event->action == EF_ACTION_STRIPPED && event->caller == EF_CALLER_HOLDER;
 }
 

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "abi/record.h"
 #include "base/memory.h"
 #include "event/kinds.h"
 
@@ -61,6 +62,8 @@ struct ef_event {
     uint32_t signal;
     const char *path;
     const char *rule;
+    enum ef_operation_on_file operation; /* 0 if the event does not say; so is `cause` */
+    enum ef_file_cause cause;
     uint64_t count;
     /* What it was read from, if that was JSON, so that unknown fields are passed on. */
     json_t *original;
@@ -96,8 +99,8 @@ bool ef_event_is_violation(const struct ef_event *event);
 bool ef_event_is_refusal(const struct ef_event *event);
 /*
  * It is the fence at work, and no sign of trouble: a holder's key was stripped from a program that
- * it started, `ps` brushed past an environ, or a shell went for its own history, as they do
- * unasked.
+ * it started, `ps` brushed past an environ or arguments, or a shell went for its own history or
+ * Python for its cache, as they do unasked.
  */
 bool ef_event_is_routine(const struct ef_event *event);
 /* In seconds since 1970, or 0 if its time cannot be read. */
@@ -107,6 +110,9 @@ char *ef_event_local_time(const struct ef_event *event);
 
 const char *ef_action_name(enum ef_action action);
 const char *ef_caller_name(enum ef_caller caller);
+/* Both are "" for 0. */
+const char *ef_operation_name(enum ef_operation_on_file operation);
+const char *ef_cause_name(enum ef_file_cause cause);
 
 /* What to add to CLOCK_BOOTTIME for the time of day, in nanoseconds. */
 int64_t ef_event_clock_offset(void);

@@ -60,6 +60,10 @@ static void put_fields_of_kind(json_t *object, const struct ef_event *event)
         put_text(object, "path", event->path);
     if ((fields & EF_FIELD_RULE) && *event->rule)
         put_text(object, "rule", event->rule);
+    if ((fields & EF_FIELD_OPERATION) && event->operation) {
+        put_text(object, "operation", ef_operation_name(event->operation));
+        put_text(object, "cause", ef_cause_name(event->cause));
+    }
     if (fields & EF_FIELD_COUNT)
         put_number(object, "count", event->count);
 }
@@ -137,6 +141,19 @@ static void read_violation(struct ef_event *event, const json_t *object)
     event->uid = (uid_t)ef_json_number(object, "uid");
 }
 
+static void read_operation(struct ef_event *event, const json_t *object)
+{
+    for (enum ef_operation_on_file operation = 0; operation < EF_FILE_OPERATION_COUNT;
+         operation++) {
+        if (strcmp(ef_operation_name(operation), ef_json_string(object, "operation")) == 0)
+            event->operation = operation;
+    }
+    for (enum ef_file_cause cause = 0; cause < EF_CAUSE_COUNT; cause++) {
+        if (strcmp(ef_cause_name(cause), ef_json_string(object, "cause")) == 0)
+            event->cause = cause;
+    }
+}
+
 static void read_fields_of_kind(struct ef_event *event, const json_t *object)
 {
     unsigned fields = event->kind->fields;
@@ -153,6 +170,8 @@ static void read_fields_of_kind(struct ef_event *event, const json_t *object)
         event->path = ef_json_string(object, "path");
     if (fields & EF_FIELD_RULE)
         event->rule = ef_json_string(object, "rule");
+    if (fields & EF_FIELD_OPERATION)
+        read_operation(event, object);
     if (fields & EF_FIELD_COUNT)
         event->count = (uint64_t)ef_json_number(object, "count");
 }

@@ -92,14 +92,31 @@ static const struct ef_kind_info kernel_kinds[] = {
     },
     {
         .name = "file",
-        .fields = EF_FIELD_PATH | EF_FIELD_RULE,
-        .line = "access to {file}",
-        .headline = "access to {file}",
-        .explanation =
-            "A file that is hidden, granted or lent cannot be opened, overwritten or given\n"
-            "another name, but by those that it is granted or lent to. No folder above it\n"
-            "can be renamed, and no program that something is lent to can be replaced.",
+        .fields = EF_FIELD_PATH | EF_FIELD_RULE | EF_FIELD_OPERATION,
+        .line = "{operation} {file}",
+        .headline = "{operation} {file}",
         .attempt = "reached for {file}",
+    },
+    {
+        .name = "arguments",
+        .fields = EF_FIELD_TARGET_PID,
+        .line = "access to the arguments of {target}",
+        .headline = "access to the arguments of {target}",
+        .explanation =
+            "Arguments often hold a token. In a sealed fence, those of a holder or a process\n"
+            "outside cannot be read, so `ps` shows only its name and `pgrep -f` matches only\n"
+            "that. No policy line permits more: look from outside the fence.",
+        .attempt = "read the arguments of a holder or a process outside",
+    },
+    {
+        .name = "core",
+        .line = "core dump",
+        .headline = "a core dump of {program}",
+        .explanation =
+            "The process crashed, or got SIGQUIT. It was a holder or an outsider, so its core\n"
+            "would have held secrets, and none was written. No policy line permits one: to\n"
+            "debug the crash, run the program outside the fence, or without its grants.",
+        .attempt = "crashed as a holder, and so left no core",
     },
 };
 

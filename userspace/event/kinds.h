@@ -22,6 +22,7 @@ enum ef_field {
     EF_FIELD_PATH = 1 << 3,
     EF_FIELD_RULE = 1 << 4,
     EF_FIELD_COUNT = 1 << 5,
+    EF_FIELD_OPERATION = 1 << 6, /* with `cause` */
 };
 
 /* `line`, `headline`, `attempt` and `total` are templates for ef_event_phrase. */

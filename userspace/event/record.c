@@ -104,7 +104,14 @@ struct ef_event *ef_event_from_record(const struct ef_record *record, size_t siz
     event->ppid = record->ppid;
     event->uid = record->uid;
     event->target_pid = record->target_pid;
-    event->signal = record->signal;
+    if (event->kind->fields & EF_FIELD_SIGNAL)
+        event->signal = record->detail;
+    if ((event->kind->fields & EF_FIELD_OPERATION) &&
+        EF_DETAIL_OPERATION(record->detail) < EF_FILE_OPERATION_COUNT &&
+        EF_DETAIL_CAUSE(record->detail) < EF_CAUSE_COUNT) {
+        event->operation = EF_DETAIL_OPERATION(record->detail);
+        event->cause = EF_DETAIL_CAUSE(record->detail);
+    }
     event->path = keep_bytes(event, path, record->path_size);
     if (event->kind->fields & EF_FIELD_RULE)
         event->rule = keep_place(event, rule_at(policy, record->rule));

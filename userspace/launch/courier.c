@@ -13,8 +13,8 @@
 #include "base/escape.h"
 #include "base/exit.h"
 #include "base/file.h"
-#include "policy/borrowers.h"
 #include "policy/load/load.h"
+#include "policy/resolve/borrowers.h"
 
 #define ANSWER_SIZE_MAX (8U << 20)
 

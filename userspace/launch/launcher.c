@@ -14,6 +14,7 @@
 #include "control/client.h"
 #include "host/query.h"
 #include "launch/briefing.h"
+#include "launch/committed.h"
 #include "launch/descriptors.h"
 #include "launch/environment.h"
 #include "launch/supervisor.h"
@@ -106,11 +107,25 @@ static int enter_fence(const struct ef_launcher *launcher, int to_parent, struct
     return set_variables(&launcher->image->policy, json_object_get(answer, "private"), error);
 }
 
+/* In a fence already, the files are the outer fence's to judge, and cannot even be read. */
+static int prepare_command(const struct ef_launcher *launcher, int to_parent,
+                           struct ef_error *error)
+{
+    EF_AUTO(ef_committed_clear) struct ef_committed committed = {0};
+
+    if (launcher->hidden_in_repository && !ef_query_is_fenced())
+        ef_committed_read(launcher->hidden_in_repository, &committed);
+
+    int result = enter_fence(launcher, to_parent, error);
+
+    return result < 0 ? result : ef_committed_adopt(&committed, error);
+}
+
 static int become_command(struct ef_launcher *launcher, int to_parent)
 {
     struct ef_error error;
 
-    if (enter_fence(launcher, to_parent, &error) < 0) {
+    if (prepare_command(launcher, to_parent, &error) < 0) {
         ef_say("nothing was started: %s", error.text);
         return EF_EXIT_NOT_STARTED;
     }

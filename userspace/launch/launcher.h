@@ -16,6 +16,7 @@ struct ef_launcher {
     enum ef_mode mode;
     char **command;
     const struct ef_strings *policies; /* the POLICY arguments, for the briefing; may be NULL */
+    const struct ef_strings *hidden_in_repository; /* see committed.h; may be NULL */
     enum ef_verbosity verbosity;
     bool allow_new_privs;
     /* Filled in by ef_launcher_start. */

@@ -19,9 +19,9 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "host/cgroup.h"
-#include "policy/borrowers.h"
 #include "policy/load/load.h"
 #include "policy/match.h"
+#include "policy/resolve/borrowers.h"
 
 #define EXECUTABLE_SIZE_MAX (256U << 20)
 #define PATIENCE_SECONDS 5

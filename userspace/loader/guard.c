@@ -14,20 +14,22 @@
 #include "loader/pinned_programs.h"
 #include "loader/pins.h"
 
-/* `migration` is the earlier version that still enforces the fences, or NULL. */
-static int prove(const struct ef_guard *guard, const struct ef_version *migration, int witness,
+/* Another build's programs may have refused the canary, so `witness` tells whether these ran too.
+ */
+static int prove(const struct ef_guard *guard, enum ef_canary canary, int witness,
                  struct ef_error *error)
 {
-    int result = migration ? ef_migration_copy(migration, guard, error) : 0;
+    int result = ef_canary_run(guard, canary, error);
 
-    if (result == 0)
-        result = ef_canary_run(guard, error);
     if (result == 0 && witness >= 0 && !ef_programs_have_run(witness))
         result = ef_fail(error, -ENOMSG, "the kernel attached the guard, but never runs it");
     return result;
 }
 
-/* The programs in use are let go only once the wanted ones are attached, proven and pinned. */
+/*
+ * The programs in use are let go only once the wanted ones are attached, proven and pinned.
+ * `migration` is the earlier version that still enforces the fences, or NULL.
+ */
 static int install(struct ef_guard *guard, enum ef_backend backend, bool can_write,
                    const struct ef_version *migration, struct ef_error *error)
 {
@@ -44,8 +46,10 @@ static int install(struct ef_guard *guard, enum ef_backend backend, bool can_wri
     malloc_trim(0); /* loading took megabytes, for the kernel's types */
     if (result == 0)
         result = ef_guard_open_maps(guard, error);
+    if (result == 0 && migration)
+        result = ef_migration_copy(migration, guard, error);
     if (result == 0)
-        result = prove(guard, migration, witness, error);
+        result = prove(guard, EF_CANARY_EXEC, witness, error);
     if (result == 0 && !pinned)
         result = ef_programs_pin(&guard->programs, error);
     if (result < 0) {
@@ -166,18 +170,20 @@ int ef_guard_enable_files(struct ef_guard *guard, struct ef_error *error)
 {
     struct ef_programs *programs = &guard->file_programs;
     EF_CLOSE int witness = -1;
-    int result = 0;
 
     if (programs->link_count > 0)
         return 0;
     programs->backend = guard->programs.backend;
     programs->for_files = true;
-    if (ef_programs_adopt(programs) < 0) {
-        result = ef_programs_load(programs, guard->verbose, &witness, error);
-        if (result == 0)
-            result = ef_programs_pin(programs, error);
-        malloc_trim(0);
-    }
+
+    bool pinned = ef_programs_adopt(programs) == 0;
+    int result = pinned ? 0 : ef_programs_load(programs, guard->verbose, &witness, error);
+
+    malloc_trim(0);
+    if (result == 0)
+        result = prove(guard, EF_CANARY_FILE, witness, error);
+    if (result == 0 && !pinned)
+        result = ef_programs_pin(programs, error);
     if (result < 0)
         ef_programs_close(programs);
     else

@@ -49,7 +49,7 @@ void ef_guard_watch_level(const struct ef_guard *guard, unsigned level);
 
 /*
  * Yields -EEXIST if the cgroup is a fence already, -E2BIG if the host has too many, and -EDQUOT if
- * its maker has.
+ * it is a bound cgroup of a user, and the users have too many of those.
  */
 int ef_guard_add_fence(const struct ef_guard *guard, uint64_t id, const struct ef_fence *fence);
 int ef_guard_read_fence(const struct ef_guard *guard, uint64_t id, struct ef_fence *fence);

@@ -55,6 +55,8 @@ static int load(struct guard_bpf *skeleton, const struct ef_programs *programs)
     /* Linux 6.8 added this hook, and so did the updates of older kernels. */
     bool has_compat =
         ef_host_kernel_at_least(6, 8, 0) || has_function(types, "security_file_ioctl_compat");
+    const char *other_acl_hook =
+        has_function(types, "security_inode_set_acl") ? "inode_setxattr" : "inode_set_acl";
 
     skeleton->rodata->can_cast = has_function(types, "bpf_rdonly_cast");
     skeleton->rodata->can_write = programs->can_write;
@@ -63,7 +65,8 @@ static int load(struct guard_bpf *skeleton, const struct ef_programs *programs)
         if (program != skeleton->progs.control &&
             (strstr(bpf_program__name(program), "_files_") != NULL) != programs->for_files)
             bpf_program__set_autoload(program, false);
-        if (!has_compat && strstr(bpf_program__section_name(program), "file_ioctl_compat"))
+        if ((!has_compat && strstr(bpf_program__section_name(program), "file_ioctl_compat")) ||
+            strstr(bpf_program__section_name(program), other_acl_hook))
             bpf_program__set_autoload(program, false);
         for (unsigned other = 0; other < EF_BACKEND_COUNT; other++) {
             if (other != programs->backend && name_starts_with(program, backend_prefixes[other]))
@@ -154,7 +157,7 @@ bool ef_programs_have_run(int witness)
     EF_FREE struct guard_bpf__bss *variables = ef_alloc(info.value_size, 1);
 
     return bpf_map_lookup_elem(witness, &(uint32_t){0}, variables) == 0 &&
-           variables->saw_fenced_exec;
+           (variables->saw_fenced_exec || variables->saw_fenced_file);
 }
 
 int ef_program_run(int program, void *argument, size_t size)

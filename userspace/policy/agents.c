@@ -14,16 +14,22 @@ const struct ef_agent ef_agents[] = {
     {0},
 };
 
-void ef_presets_for_command(const char *command, struct ef_strings *policies)
+const struct ef_agent *ef_agent_find(const char *command)
 {
     for (const struct ef_agent *agent = ef_agents; agent->command; agent++) {
-        if (strcmp(agent->command, basename(command)) == 0) {
-            ef_strings_add(policies, agent->sealed_preset);
-            return;
-        }
+        if (strcmp(agent->command, basename(command)) == 0)
+            return agent;
     }
-    ef_strings_add(policies, "agent");
-    ef_strings_add(policies, "sealed");
+    return NULL;
+}
+
+void ef_presets_for_command(const char *command, struct ef_strings *policies)
+{
+    const struct ef_agent *agent = ef_agent_find(command);
+
+    ef_strings_add(policies, agent ? agent->sealed_preset : "agent");
+    if (!agent)
+        ef_strings_add(policies, "sealed");
 }
 
 void ef_policies_for_command(const char *command, struct ef_strings *policies)

@@ -11,6 +11,9 @@ struct ef_agent {
 /* Ends with a zeroed one. */
 extern const struct ef_agent ef_agents[];
 
+/* Returns NULL unless the command, a name or a path, is one of them. */
+const struct ef_agent *ef_agent_find(const char *command);
+
 /* Appends the presets for a command: its agent's sealed one, or else `agent` and `sealed`. */
 void ef_presets_for_command(const char *command, struct ef_strings *policies);
 

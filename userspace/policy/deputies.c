@@ -1,6 +1,5 @@
 #include "policy/deputies.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +7,7 @@
 
 #include "automaton/pattern.h"
 #include "base/memory.h"
+#include "policy/path_pattern.h"
 
 static const char runs[] = "runs any command outside the fence";
 static const char as_root[] = "runs any command outside the fence, often as root";
@@ -133,14 +133,14 @@ struct ef_strings ef_deputies_in_reach(void)
 
     for (const struct ef_deputy *deputy = deputies; deputy < deputies + EF_COUNT(deputies);
          deputy++) {
-        EF_AUTO(globfree) glob_t found = {0};
+        EF_AUTO(ef_strings_clear) struct ef_strings found = {0};
         EF_FREE char *pattern = make_absolute(deputy->pattern, true);
         struct stat file;
 
         if (!deputy->is_everywhere)
-            glob(pattern, 0, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++) {
-            const char *path = found.gl_pathv[i];
+            ef_path_glob(pattern, &found);
+        for (size_t i = 0; i < found.count; i++) {
+            const char *path = found.items[i];
 
             if (stat(path, &file) == 0 && S_ISSOCK(file.st_mode) && eaccess(path, W_OK) == 0 &&
                 ef_deputy_at(path))

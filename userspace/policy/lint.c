@@ -1,6 +1,5 @@
 #include "policy/lint.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +9,8 @@
 #include "policy/load/load.h"
 #include "policy/match.h"
 #include "policy/names.h"
-#include "policy/programs.h"
+#include "policy/path_pattern.h"
+#include "policy/resolve/programs.h"
 
 /* A rule as two patterns, whatever its keyword. */
 struct rule_patterns {
@@ -220,7 +220,8 @@ static void check_guarded_path(const struct linter *linter, const struct ef_clau
         const struct ef_clause *other = linter->rules[i].clause;
 
         if (other->rule.keyword == EF_KEYWORD_SHOW &&
-            fnmatch(other->rule.name, clause->rule.name, FNM_PATHNAME | FNM_LEADING_DIR) == 0) {
+            !(other->rule.value && ef_rule_protects(&clause->rule)) &&
+            ef_path_covers(other->rule.name, clause->rule.name)) {
             ef_diagnose_warning(linter->diagnostics, &clause->place, "%s",
                                 describe_overruled(clause->rule.keyword));
             ef_diagnose_note(linter->diagnostics, &other->place,
@@ -282,7 +283,8 @@ void ef_lint(const struct ef_clause *clauses, size_t count, const struct ef_tabl
             check_name(&linter, &clauses[i]);
         else if (rule->keyword == EF_KEYWORD_SHOW && !is_repeated_word(clauses, i))
             check_show(&linter, &clauses[i]);
-        else if (ef_rule_guards_place(rule))
+        else if (ef_rule_guards_place(rule) ||
+                 (rule->keyword == EF_KEYWORD_PROTECT && !is_repeated_word(clauses, i)))
             check_guarded_path(&linter, &clauses[i]);
         if (rule->keyword == EF_KEYWORD_ALLOW && !linter.rules[i].exact)
             check_breadth(&linter, &linter.rules[i]);

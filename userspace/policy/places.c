@@ -31,6 +31,21 @@ static char *make_real(const char *path)
     }
 }
 
+static const struct ef_rule *find_protection(const struct ef_image *image, const char *path,
+                                             bool is_folder)
+{
+    EF_FREE char *whole = ef_format("%c%s", EF_LEAD_PROTECTION, path);
+    EF_FREE char *bare = ef_format("%c%c/%s", EF_LEAD_PROTECTION, EF_LEAD_NAME, basename(path));
+    const struct ef_verdict *verdict = ef_tables_match(image->tables, EF_START_PLACE, whole);
+    const struct ef_verdict *by_name = ef_tables_match(image->tables, EF_START_PLACE, bare);
+
+    if (!is_folder && ef_place_name_protects(verdict, by_name))
+        verdict = by_name;
+    return verdict->flags & (EF_PLACE_FROZEN | EF_PLACE_FROM_TOOLS)
+               ? &image->policy.rules[verdict->rule]
+               : NULL;
+}
+
 struct ef_access ef_access_find(const struct ef_image *image, const char *path, bool is_socket)
 {
     const struct ef_policy *policy = &image->policy;
@@ -41,7 +56,9 @@ struct ef_access ef_access_find(const struct ef_image *image, const char *path, 
 
     stat(access.path, &file);
     access.verdict = *ef_tables_match(image->tables, EF_START_PLACE, access.path);
-    if (S_ISREG(file.st_mode) && ef_place_name_decides(&access.verdict, by_name))
+    access.protection = find_protection(image, access.path, S_ISDIR(file.st_mode));
+    if ((S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode)) &&
+        ef_place_name_decides(&access.verdict, by_name))
         access.verdict = *by_name;
     access.is_open = !ef_place_is_closed(&access.verdict, 0) &&
                      !(S_ISSOCK(file.st_mode) && access.verdict.reason == EF_REASON_DENIED);

@@ -9,7 +9,8 @@ struct ef_access {
     const struct ef_rule *rule; /* the one that closes it, or NULL */
     bool is_open;               /* to a tool, which holds nothing */
     bool is_granted;
-    struct ef_strings borrowers; /* as the rules name them */
+    struct ef_strings borrowers;      /* as the rules name them */
+    const struct ef_rule *protection; /* the one that keeps tools from changing it, or NULL */
 };
 
 void ef_access_clear(struct ef_access *access);

@@ -61,7 +61,8 @@ enum ef_rank ef_rule_rank(const struct ef_rule *rule)
 
 bool ef_rule_is_of_path(const struct ef_rule *rule)
 {
-    return rule->keyword == EF_KEYWORD_SHOW || ef_rule_guards_place(rule);
+    return rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT ||
+           ef_rule_guards_place(rule);
 }
 
 bool ef_rule_guards_place(const struct ef_rule *rule)
@@ -70,9 +71,15 @@ bool ef_rule_guards_place(const struct ef_rule *rule)
            (ef_keyword_entitles(rule->keyword) && strchr(rule->name, '/'));
 }
 
+bool ef_rule_protects(const struct ef_rule *rule)
+{
+    return rule->keyword == EF_KEYWORD_PROTECT || (rule->keyword == EF_KEYWORD_SHOW && rule->value);
+}
+
 bool ef_rule_needs_file_guard(const struct ef_rule *rule)
 {
-    return rule->keyword == EF_KEYWORD_FROZEN || ef_rule_guards_place(rule);
+    return rule->keyword == EF_KEYWORD_FROZEN || ef_rule_guards_place(rule) ||
+           ef_rule_protects(rule);
 }
 
 bool ef_rule_is_of_bare_name(const struct ef_rule *rule)
@@ -89,7 +96,7 @@ bool ef_path_is_bare_name(const char *pattern)
 bool ef_rule_is_of_name(const struct ef_rule *rule)
 {
     return rule->keyword != EF_KEYWORD_SEAL && rule->keyword != EF_KEYWORD_SECRET &&
-           rule->keyword < EF_KEYWORD_FOUND && !ef_rule_is_of_path(rule);
+           ef_keyword_is_written(rule->keyword) && !ef_rule_is_of_path(rule);
 }
 
 static char *fold_if(bool folds, const char *text)
@@ -127,10 +134,17 @@ const char *ef_keyword_name(enum ef_keyword keyword)
         [EF_KEYWORD_LEND] = "lend",         [EF_KEYWORD_SUSPECT] = "suspect",
         [EF_KEYWORD_HARMLESS] = "harmless", [EF_KEYWORD_FOUND] = "(found)",
         [EF_KEYWORD_STEP] = "(step)",       [EF_KEYWORD_FROZEN] = "(frozen)",
+        [EF_KEYWORD_PROTECT] = "protect",
     };
     _Static_assert(EF_COUNT(names) == EF_KEYWORD_COUNT, "each keyword has a name");
 
     return names[keyword];
+}
+
+bool ef_keyword_is_written(enum ef_keyword keyword)
+{
+    return keyword != EF_KEYWORD_FOUND && keyword != EF_KEYWORD_STEP &&
+           keyword != EF_KEYWORD_FROZEN;
 }
 
 bool ef_keyword_takes_patterns(enum ef_keyword keyword)

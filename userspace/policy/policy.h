@@ -21,6 +21,12 @@
 /* The file of the rules that `run` adds for the secrets that it withheld. */
 #define EF_WITHHELD_FILE "(withheld)"
 
+/* The file of the rules that protect a policy's own files, and an enabled command. */
+#define EF_SEAL_FILE "(seal)"
+
+#define EF_FROM_TOOLS "from tools" /* ends a `protect` line */
+#define EF_READ_ONLY "read-only"   /* ends a `show` line */
+
 /* Images hold these numbers, so a new keyword goes last. */
 enum ef_keyword {
     EF_KEYWORD_ALLOW,
@@ -40,10 +46,12 @@ enum ef_keyword {
     EF_KEYWORD_LEND,
     EF_KEYWORD_SUSPECT,
     EF_KEYWORD_HARMLESS,
-    /* No line has these. They hold what loading found out about the borrowers: see borrowers.h. */
+    /* No line has these three. They hold what loading found out about the borrowers: see
+     * borrowers.h. */
     EF_KEYWORD_FOUND,
     EF_KEYWORD_STEP,
     EF_KEYWORD_FROZEN,
+    EF_KEYWORD_PROTECT,
     EF_KEYWORD_COUNT,
 };
 
@@ -51,9 +59,9 @@ enum ef_keyword {
  * One word of a line; of a grant, one name with one program. Where the language takes wildcards the
  * text is a pattern, in which a backslash makes the next byte literal. Elsewhere it is plain bytes.
  *
- * The `name` of `show` and `hide`, and of a grant or a `lend` where it holds a `/`, is the pattern
- * of a path. That of `secret` is the pattern of a value, and its `value` is one exception. That of
- * `seal` is a star.
+ * The `name` of `show`, `hide` and `protect`, and of a grant or a `lend` where it holds a `/`, is
+ * the pattern of a path. The `value` of the first three is the words that end the line. That of
+ * `secret` is the pattern of a value, and its `value` is one exception. That of `seal` is a star.
  */
 struct ef_rule {
     enum ef_keyword keyword;
@@ -97,6 +105,8 @@ enum ef_rank ef_rule_rank(const struct ef_rule *rule);
 bool ef_rule_is_of_path(const struct ef_rule *rule);
 /* Whether it hides, grants or lends a path. */
 bool ef_rule_guards_place(const struct ef_rule *rule);
+/* Whether it is a `protect`, or a `show` that is read-only. */
+bool ef_rule_protects(const struct ef_rule *rule);
 bool ef_rule_needs_file_guard(const struct ef_rule *rule);
 /* Whether its path is a bare name, which stands for a file in any folder. */
 bool ef_rule_is_of_bare_name(const struct ef_rule *rule);
@@ -110,6 +120,8 @@ size_t ef_rule_size(const struct ef_rule *rule);
 
 /* The word that starts such a line. */
 const char *ef_keyword_name(enum ef_keyword keyword);
+/* False for the three that only loading makes. */
+bool ef_keyword_is_written(enum ef_keyword keyword);
 bool ef_keyword_takes_patterns(enum ef_keyword keyword);
 /* `suspect` and `harmless`, whose names match as ef_pattern_fold has it. */
 bool ef_keyword_folds(enum ef_keyword keyword);

@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "policy/names.h"
-#include "policy/paths.h"
+#include "policy/path_pattern.h"
 #include "policy/syntax/format.h"
 
 static enum ef_removal removal_for(const struct ef_objection *objection, bool extends_grant)

@@ -18,9 +18,18 @@ static json_t *judge(const struct ef_image *image, const char *given, bool is_so
                              ? "hidden"
                              : ef_reason_name(access.verdict.reason);
 
-    return json_pack("{s:o, s:s, s:s*, s:o*, s:s}", "path", ef_json_text(access.path), "verdict",
-                     violates ? "violation" : "passes", "reason", violates ? reason : NULL, "rule",
-                     place ? ef_json_text(place) : NULL, "open_to", who);
+    const struct ef_rule *protection = access.protection;
+    EF_FREE char *protecting =
+        protection ? ef_format("%s:%u", protection->file, protection->line) : NULL;
+    bool is_from_tools =
+        protection && protection->keyword == EF_KEYWORD_PROTECT && protection->value;
+
+    return json_pack("{s:o, s:s, s:s*, s:o*, s:s, s:s*, s:o*}", "path", ef_json_text(access.path),
+                     "verdict", violates ? "violation" : "passes", "reason",
+                     violates ? reason : NULL, "rule", place ? ef_json_text(place) : NULL,
+                     "open_to", who, "protected_from",
+                     protection ? is_from_tools ? "tools" : "everybody" : NULL, "protected_by",
+                     protecting ? ef_json_text(protecting) : NULL);
 }
 
 static void print_table(const json_t *places)
@@ -32,9 +41,13 @@ static void print_table(const json_t *places)
     json_array_foreach (places, index, place) {
         const char *reason = ef_json_string(place, "reason");
         const char *rule = ef_json_string(place, "rule");
+        const char *from = ef_json_string(place, "protected_from");
 
-        printf("%-11s  %-20s  %-20s  %s\n", *reason ? reason : "passes", *rule ? rule : "-",
+        printf("%-11s  %-20s  %-20s  %s", *reason ? reason : "passes", *rule ? rule : "-",
                ef_json_string(place, "open_to"), ef_json_string(place, "path"));
+        if (*from)
+            printf("  (protected from %s by %s)", from, ef_json_string(place, "protected_by"));
+        putchar('\n');
     }
 }
 

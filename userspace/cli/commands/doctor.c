@@ -22,8 +22,8 @@
 #include "loader/backend.h"
 #include "policy/agents.h"
 #include "policy/bindings.h"
-#include "policy/borrowers.h"
 #include "policy/deputies.h"
+#include "policy/resolve/borrowers.h"
 
 enum grade {
     GRADE_OK,

@@ -1,7 +1,9 @@
 #include <inttypes.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
 #include "event/summary.h"
@@ -12,7 +14,7 @@
 #include "launch/supervisor.h"
 #include "launch/ways_out.h"
 #include "policy/agents.h"
-#include "policy/load/load.h"
+#include "policy/load/source.h"
 
 #define BRIEF_ROWS 8
 
@@ -88,17 +90,29 @@ static enum ef_verbosity verbosity_of(const struct ef_call *call)
     return ef_call_has(call, "verbose") ? EF_VERBOSITY_FULL : EF_VERBOSITY_BRIEF;
 }
 
+/* It has a preset, or the user has enabled it or written a policy of its name. */
+static bool is_agent(const char *command)
+{
+    EF_FREE char *own_policy = ef_policy_find_users(basename(command));
+    EF_FREE char *relative = ef_format(EF_SHIMS_FOLDER "/%s", basename(command));
+    EF_FREE char *shim = ef_path_at_home(relative);
+
+    return ef_agent_find(command) || own_policy || (shim && access(shim, F_OK) == 0);
+}
+
 static int run_under(const struct ef_call *call, const struct ef_strings *policies)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings command = ef_codex_keep_from_daemon(call->operands);
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
     EF_AUTO(ef_lender_clear) struct ef_lender lender = ef_lender_plan();
+    EF_AUTO(ef_strings_clear) struct ef_strings hidden_in_repository = {0};
     const char *mode = ef_call_value(call, "mode");
     struct ef_error error;
     struct ef_launcher launcher = {
         .image = &image,
         .command = command.items,
         .policies = policies,
+        .hidden_in_repository = &hidden_in_repository,
         .verbosity = verbosity_of(call),
         .allow_new_privs = ef_call_has(call, "allow-new-privs"),
     };
@@ -118,6 +132,8 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         .resolve_programs = true,
         .subject = EF_SUBJECT_CALLER,
         .withholds = environ,
+        .agent = is_agent(call->operands[0]) ? call->operands[0] : NULL,
+        .hidden_in_repository = &hidden_in_repository,
         .warn = launcher.verbosity != EF_VERBOSITY_QUIET,
         .diagnostics = stderr,
     };

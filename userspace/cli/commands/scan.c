@@ -1,4 +1,3 @@
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,12 +9,13 @@
 #include "policy/load/load.h"
 #include "policy/match.h"
 #include "policy/names.h"
+#include "policy/path_pattern.h"
 #include "policy/places.h"
 
 struct scan {
     struct ef_image known;  /* what `sealed` takes for a secret */
     struct ef_image judged; /* the policy in question */
-    struct ef_strings paths;
+    struct ef_set paths;
     json_t *findings;
 };
 
@@ -23,7 +23,7 @@ static void scan_clear(struct scan *scan)
 {
     ef_image_clear(&scan->known);
     ef_image_clear(&scan->judged);
-    ef_strings_clear(&scan->paths);
+    ef_set_clear(&scan->paths);
     json_decref(scan->findings);
 }
 
@@ -44,21 +44,19 @@ static void add_finding(struct scan *scan, const char *kind, const char *name, b
 /* A bare name is looked for in the working folder alone. */
 static void add_stores(struct scan *scan, const char *pattern)
 {
-    EF_AUTO(globfree) glob_t found = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings found = {0};
     struct stat file;
 
-    glob(pattern, GLOB_PERIOD, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    ef_path_glob(pattern, &found);
+    for (size_t i = 0; i < found.count; i++) {
         EF_AUTO(ef_access_clear)
-        struct ef_access known = ef_access_find(&scan->known, found.gl_pathv[i], false);
+        struct ef_access known = ef_access_find(&scan->known, found.items[i], false);
         EF_AUTO(ef_access_clear)
-        struct ef_access access = ef_access_find(&scan->judged, found.gl_pathv[i], false);
+        struct ef_access access = ef_access_find(&scan->judged, found.items[i], false);
         EF_FREE char *who = ef_access_describe(&access);
 
-        if (known.is_open || stat(known.path, &file) < 0 ||
-            ef_strings_have(&scan->paths, known.path))
+        if (known.is_open || stat(known.path, &file) < 0 || !ef_set_add(&scan->paths, known.path))
             continue;
-        ef_strings_add(&scan->paths, known.path);
         add_finding(scan, S_ISDIR(file.st_mode) ? "folder" : "file", known.path, access.is_open,
                     who, access.rule);
     }

@@ -9,8 +9,8 @@
 #include "base/strings.h"
 #include "cli/learn/learn.h"
 #include "event/describe.h"
-#include "policy/programs.h"
 #include "policy/remedy.h"
+#include "policy/resolve/programs.h"
 
 void ef_observations_clear(struct ef_observations *observations)
 {
@@ -125,8 +125,9 @@ static char *line_for_file(const struct ef_event *event)
 
     if (event->kind != ef_kind_info(EF_KIND_FILE) || !path || *path != '/' || !program)
         return NULL;
-    return *program && !ef_program_is_general(program) ? ef_remedy_lend(path, program)
-                                                       : ef_remedy_for_path(EF_KEYWORD_SHOW, path);
+    return *program && !ef_program_is_general(program) && event->cause <= EF_CAUSE_HIDDEN
+               ? ef_remedy_lend(path, program)
+               : ef_remedy_for_path(EF_KEYWORD_SHOW, path);
 }
 
 int ef_observations_add(const struct ef_event *event, void *context)

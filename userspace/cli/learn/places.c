@@ -38,11 +38,12 @@ void ef_proposal_write_files(struct ef_proposal *proposal,
     const json_t *unused = NULL;
 
     if (json_object_size(observations->files) > 0)
-        fputs("\n# Hidden files that were used. A `show` gives one to every tool, and a `lend` to "
-              "one program.\n",
-              out);
+        fputs(
+            "\n# Hidden or protected files that were used. A `show` gives one to every tool, and a "
+            "`lend` to one program.\n",
+            out);
     json_object_foreach (observations->files, line, unused) {
-        fprintf(out, "# %s  # WARNING: may hold a secret\n", line);
+        fprintf(out, "# %s  # WARNING: may hold a secret, or run outside the fence\n", line);
         proposal->warnings++;
     }
 }

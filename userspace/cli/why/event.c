@@ -158,7 +158,7 @@ void ef_why_print(const struct ef_event *event, struct ef_rulebook *rulebook, bo
     print_facts(event, is_recent);
     if (event->kind->fields & EF_FIELD_NAMES)
         explain_names(event, rulebook);
-    else
+    else if (event->kind->explanation)
         explain_attempt(event);
     if (event->kind == ef_kind_info(EF_KIND_SOCKET) && ef_why_print_socket(event, rulebook))
         print_how_to_apply(event, rulebook, false);

@@ -1,13 +1,11 @@
-/* One refused file: the lines that would open it, and to whom. */
+/* One refused file: why, and the lines that would open it, and to whom. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/escape.h"
 #include "cli/why/why.h"
-#include "policy/programs.h"
 #include "policy/remedy.h"
+#include "policy/resolve/programs.h"
 
 static void print_loan(const struct ef_event *event, const char *path, const char *borrowers)
 {
@@ -18,36 +16,75 @@ static void print_loan(const struct ef_event *event, const char *path, const cha
         printf("  or:      %s    # for this program alone\n", line);
 }
 
+static const char *explain(const struct ef_event *event)
+{
+    if (event->operation == EF_FILE_SUBVOLUME)
+        return "In a snapshot every hidden file would have another path, and deleting a subvolume\n"
+               "would destroy them. So a fence with rules for paths can neither make nor delete\n"
+               "one. Do that outside the fence.";
+    switch (event->cause) {
+    case EF_CAUSE_PROTECTED:
+        return "This path is protected, usually because what stands there runs outside the fence.\n"
+               "The fence can read it, and cannot write, create, delete or rename it. Make the\n"
+               "change outside the fence.";
+    case EF_CAUSE_FROM_TOOLS:
+        return "This path is protected from tools, as an agent's settings and its own code are.\n"
+               "The agent itself can change it, and the programs that it starts cannot. If this\n"
+               "was an update, or a switch to a branch that changes the file, run it outside the\n"
+               "fence.";
+    case EF_CAUSE_BORROWER:
+        return "Something is lent to this program, so no line lets it be replaced from inside. Do\n"
+               "that outside the fence.";
+    case EF_CAUSE_ABOVE:
+        return "A hidden or protected path leads through here. So the fence cannot move a folder\n"
+               "here or away, make or remove a link here, or take its owner's access. Do that\n"
+               "outside the fence.";
+    case EF_CAUSE_UNJUDGED:
+        return "The fence could not tell which rule holds for this file, so no line can open it.\n"
+               "That happens inside more than four fences, and for a file that NFS has renamed\n"
+               "to .nfsXXXX.";
+    default:
+        return event->operation == EF_FILE_DELETE
+                   ? "A file that is hidden, granted or lent may be the only copy of a secret, so "
+                     "a\n"
+                     "tool cannot delete it unless the fence made it. If it is to go, delete it\n"
+                     "outside the fence."
+                   : "A file that is hidden, granted or lent cannot be opened, overwritten or "
+                     "given\n"
+                     "another name, but by those that it is granted or lent to.";
+    }
+}
+
 bool ef_why_print_file(const struct ef_event *event, struct ef_rulebook *rulebook)
 {
     EF_FREE char *path = ef_unescape(event->path);
     EF_FREE char *show = path ? ef_remedy_for_path(EF_KEYWORD_SHOW, path) : NULL;
     EF_FREE char *borrowers = ef_rulebook_borrowers(rulebook, event->rule);
-    struct stat file;
+    bool is_protected = event->cause == EF_CAUSE_PROTECTED || event->cause == EF_CAUSE_FROM_TOOLS;
 
+    puts(explain(event));
+    if (event->cause > EF_CAUSE_HIDDEN && !is_protected)
+        return false;
     putchar('\n');
     if (!show || !*event->rule) {
         ef_why_print_note("note:", "no line can open this: the file could not be judged, or its "
                                    "path cannot be written down.");
         return false;
     }
-    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
-        ef_why_print_note("note:", "no added line lets a folder above a hidden file be renamed. Do "
-                                   "that outside the fence.");
-        return false;
-    }
-    if (*borrowers && access(path, X_OK) == 0) {
-        ef_why_print_note("note:", "something is lent to this program, so no line lets it be "
-                                   "replaced from inside. Do that outside the fence.");
-        return false;
-    }
     if (!ef_why_print_addition(rulebook, show))
         return true;
-    ef_why_print_note("warning:",
-                      "with that line, every tool can read this file, and any secret in it.");
-    print_loan(event, path, borrowers);
-    if (*borrowers)
-        ef_why_print_borrowers(borrowers);
+    if (is_protected) {
+        ef_why_print_note("warning:",
+                          "with that line, every tool can read and change this path, and "
+                          "so may get a secret later, or run code outside the fence.");
+    } else {
+        ef_why_print_note("warning:",
+                          "with that line, every tool can read this file, and any secret in it.");
+        if (event->operation != EF_FILE_DELETE)
+            print_loan(event, path, borrowers);
+        if (*borrowers && event->operation != EF_FILE_DELETE)
+            ef_why_print_borrowers(borrowers);
+    }
     putchar('\n');
     return true;
 }

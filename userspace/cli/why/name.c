@@ -8,8 +8,8 @@
 #include "cli/why/why.h"
 #include "policy/load/source.h"
 #include "policy/names.h"
-#include "policy/programs.h"
 #include "policy/remedy.h"
+#include "policy/resolve/programs.h"
 #include "policy/syntax/format.h"
 
 struct finding {

@@ -225,7 +225,7 @@ int ef_images_store(struct ef_registry *registry, const struct ef_upload *upload
 {
     int result = find_or_load(registry, upload, image, error);
 
-    if (result < 0 || !((*image)->ref.guards & EF_GUARD_PATHS))
+    if (result < 0 || !((*image)->ref.guards & EF_GUARDS_OF_FILES))
         return result;
     result = ef_guard_enable_files(registry->guard, error);
     if (result < 0)
@@ -241,12 +241,12 @@ bool ef_images_may_guard_files(struct ef_registry *registry)
     struct ef_fence fence;
 
     TAILQ_FOREACH (image, &registry->images.all, all) {
-        if (image->ref.guards & EF_GUARD_PATHS)
+        if (image->ref.guards & EF_GUARDS_OF_FILES)
             return true;
     }
     TAILQ_FOREACH (entry, &registry->fences, all) {
         if (ef_guard_read_fence(registry->guard, entry->id, &fence) == 0 &&
-            (fence.policy_ref.guards & EF_GUARD_PATHS))
+            (fence.policy_ref.guards & EF_GUARDS_OF_FILES))
             return true;
     }
     return false;

@@ -32,7 +32,7 @@ struct plan {
     struct change *changes;
     size_t change_count;
     size_t changed;
-    size_t unbound; /* cgroups of users who are over their quota */
+    size_t unbound; /* cgroups for which the users have no room left */
 };
 
 static void clear_plan(struct plan *plan)
@@ -261,7 +261,7 @@ static int bind_cgroup(struct plan *plan, const struct change *change)
     plan->changed += result == 0;
     plan->unbound += result == -EDQUOT;
     /* If the kernel has just bound it, and by the old bindings, the second pass mends that. */
-    return result == -EEXIST || result == -EDQUOT ? 0 : result;
+    return result == -EEXIST ? 0 : result;
 }
 
 static int apply_change(struct plan *plan, const struct change *change)

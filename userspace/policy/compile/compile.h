@@ -1,8 +1,8 @@
 /* From rules to tables. */
 #pragma once
 
-#include "policy/mounts.h"
 #include "policy/policy.h"
+#include "policy/resolve/mounts.h"
 
 /*
  * The policy's `grants` and `required` must name all that its rules grant and require. The caller

@@ -6,8 +6,8 @@
 
 #include "automaton/nfa.h"
 #include "base/interner.h"
-#include "policy/mounts.h"
 #include "policy/policy.h"
+#include "policy/resolve/mounts.h"
 
 enum ef_label_kind {
     EF_LABEL_WELL_FORMED,
@@ -28,9 +28,11 @@ enum ef_label_kind {
     EF_LABEL_PLACE,    /* every text of a place has it */
     EF_LABEL_SHOWN,
     EF_LABEL_ABOVE_SHOWN,
-    /* The subject of these three is the rule. */
+    EF_LABEL_UNPROTECTED, /* by a `show` */
+    /* The subject of these four is the rule. */
     EF_LABEL_GUARDED,
     EF_LABEL_FROZEN,
+    EF_LABEL_FROM_TOOLS,
     EF_LABEL_ABOVE,
     EF_LABEL_BORROWER, /* every path of that start has it */
     EF_LABEL_STEP,

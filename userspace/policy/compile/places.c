@@ -34,7 +34,7 @@ static uint32_t descend(struct ef_compiler *compiler, uint32_t node, const char 
     for (size_t length; pattern[0] && pattern[1]; pattern += length) {
         length = 1 + strcspn(pattern + 1, "/");
         node = ef_nfa_extend(&compiler->nfa, node, pattern, length);
-        if (pattern[length])
+        if (pattern[length] && above.kind != EF_LABEL_UNPROTECTED)
             mark_above(compiler, node, above);
     }
     return node;
@@ -45,25 +45,44 @@ static uint32_t extend(struct ef_compiler *compiler, uint32_t from, const char *
     return ef_nfa_extend(&compiler->nfa, from, pattern, strlen(pattern));
 }
 
+/* The rules for one of the questions that abi/places.h describes. */
+struct question {
+    uint32_t root;
+    bool is_of_protection;
+    bool folds;
+};
+
+static char *as_asked(const struct question *question, const char *text)
+{
+    char *copy = ef_strdup(text);
+
+    for (char *at = copy; question->folds && *at; at++)
+        *at = (char)ef_place_fold((uint8_t)*at);
+    return copy;
+}
+
 /* A path stands for itself and all below it. Its wildcards match no `/`. */
-static void add_path(struct ef_compiler *compiler, const struct ef_rule *rule,
-                     struct ef_label label)
+static void add_path(struct ef_compiler *compiler, const struct question *question,
+                     const struct ef_rule *rule, struct ef_label label)
 {
     struct ef_nfa *nfa = &compiler->nfa;
-    uint32_t end = nfa->start[EF_START_PLACE];
-    struct ef_label above = {label.kind == EF_LABEL_SHOWN ? EF_LABEL_ABOVE_SHOWN : EF_LABEL_ABOVE,
-                             0, label.subject};
+    EF_FREE char *pattern = as_asked(question, rule->name);
+    struct ef_label above = {EF_LABEL_ABOVE, 0, label.subject};
+    uint32_t end = question->root;
 
+    if (label.kind == EF_LABEL_SHOWN)
+        above.kind = EF_LABEL_ABOVE_SHOWN;
+    else if (label.kind == EF_LABEL_UNPROTECTED)
+        above.kind = label.kind;
     if (ef_rule_is_of_bare_name(rule)) {
-        end =
-            extend(compiler, extend(compiler, end, (char[]){EF_LEAD_NAME, '/', '\0'}), rule->name);
+        end = extend(compiler, extend(compiler, end, (char[]){EF_LEAD_NAME, '/', '\0'}), pattern);
         ef_nfa_link(nfa, end, ef_compiler_ending(compiler, label, false));
-        compiler->any_place.flags |= EF_PLACE_NAMES;
+        compiler->any_place.flags |= question->is_of_protection ? 0 : EF_PLACE_NAMES;
         return;
     }
-    end = rule->name[0] == '@' ? extend(compiler, end, rule->name)
-                               : descend(compiler, end, rule->name, above);
-    if (end != nfa->start[EF_START_PLACE])
+    end =
+        pattern[0] == '@' ? extend(compiler, end, pattern) : descend(compiler, end, pattern, above);
+    if (end != question->root)
         ef_nfa_link(nfa, end, ef_compiler_ending(compiler, label, false));
 
     uint32_t below = extend(compiler, end, "/");
@@ -72,9 +91,10 @@ static void add_path(struct ef_compiler *compiler, const struct ef_rule *rule,
 }
 
 /* Returns the nodes that are alive after a text, but for the one that always is. */
-static size_t find_alive(const struct ef_compiler *compiler, const char *text, uint32_t **nodes)
+static size_t find_alive(const struct ef_compiler *compiler, uint32_t root, const char *text,
+                         uint32_t **nodes)
 {
-    size_t count = ef_nfa_run(&compiler->nfa, compiler->nfa.start[EF_START_PLACE], text, nodes);
+    size_t count = ef_nfa_run(&compiler->nfa, root, text, nodes);
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -87,24 +107,27 @@ static size_t find_alive(const struct ef_compiler *compiler, const char *text, u
 }
 
 /* What a mount shows goes on as a path does from the mount point, so the two share their nodes. */
-static void add_mount(struct ef_compiler *compiler, const struct ef_mount *mount)
+static void add_mount(struct ef_compiler *compiler, const struct question *question,
+                      const struct ef_mount *mount)
 {
     struct ef_nfa *nfa = &compiler->nfa;
-    EF_FREE char *folder = ef_format("%s/", strcmp(mount->point, "/") == 0 ? "" : mount->point);
+    EF_FREE char *point = as_asked(question, mount->point);
+    EF_FREE char *folder = ef_format("%s/", strcmp(point, "/") == 0 ? "" : point);
     EF_FREE uint32_t *below = NULL;
     EF_FREE uint32_t *at = NULL;
-    size_t below_count = find_alive(compiler, folder, &below);
+    size_t below_count = find_alive(compiler, question->root, folder, &below);
 
     if (below_count == 0)
         return;
 
-    size_t at_count = find_alive(compiler, mount->point, &at);
-    EF_FREE char *root = ef_pattern_quote(mount->root);
+    size_t at_count = find_alive(compiler, question->root, point, &at);
+    EF_FREE char *quoted = ef_pattern_quote(mount->root);
+    EF_FREE char *root = as_asked(question, quoted);
     char lead[EF_DEVICE_LEAD_SIZE + 1] = "";
 
     ef_place_write_device((uint8_t *)lead, mount->device);
 
-    uint32_t end = descend(compiler, extend(compiler, nfa->start[EF_START_PLACE], lead), root,
+    uint32_t end = descend(compiler, extend(compiler, question->root, lead), root,
                            (struct ef_label){EF_LABEL_ABOVE, 0, EF_NO_RULE});
     uint32_t slash = extend(compiler, end, "/");
 
@@ -122,11 +145,66 @@ static void add_mount(struct ef_compiler *compiler, const struct ef_mount *mount
     }
 }
 
+static void add_guard(struct ef_compiler *compiler, const struct question *question, uint32_t index)
+{
+    const struct ef_rule *rule = &compiler->policy->rules[index];
+
+    if (rule->keyword == EF_KEYWORD_SHOW) {
+        add_path(compiler, question, rule, (struct ef_label){.kind = EF_LABEL_SHOWN});
+    } else if (rule->keyword == EF_KEYWORD_FROZEN) {
+        add_path(compiler, question, rule, (struct ef_label){EF_LABEL_FROZEN, 0, index});
+    } else if (ef_rule_guards_place(rule)) {
+        add_path(compiler, question, rule, (struct ef_label){EF_LABEL_GUARDED, 0, index});
+        compiler->any_place.granted_paths |= ef_bit(ef_rule_bit(compiler->policy, rule));
+    }
+}
+
+static void add_protection(struct ef_compiler *compiler, const struct question *question,
+                           uint32_t index)
+{
+    const struct ef_rule *rule = &compiler->policy->rules[index];
+    bool is_from_tools = rule->keyword == EF_KEYWORD_PROTECT && rule->value;
+
+    if (ef_rule_protects(rule))
+        add_path(compiler, question, rule,
+                 (struct ef_label){is_from_tools ? EF_LABEL_FROM_TOOLS : EF_LABEL_FROZEN, 0,
+                                   ef_compiler_first_of_line(compiler, rule)});
+    else if (rule->keyword == EF_KEYWORD_SHOW)
+        add_path(compiler, question, rule, (struct ef_label){.kind = EF_LABEL_UNPROTECTED});
+}
+
+static void add_question(struct ef_compiler *compiler, bool is_of_protection, bool folds)
+{
+    const struct ef_policy *policy = compiler->policy;
+    struct question question = {compiler->nfa.start[EF_START_PLACE], is_of_protection, folds};
+
+    if (is_of_protection)
+        question.root = extend(compiler, question.root, (char[]){EF_LEAD_PROTECTION, '\0'});
+    if (folds)
+        question.root = extend(compiler, question.root, (char[]){EF_LEAD_FOLDED, '\0'});
+    for (uint32_t index = 0; index < policy->rule_count; index++) {
+        const struct ef_rule *rule = &policy->rules[index];
+
+        compiler->nfa.owner = index + 1;
+        /* A path that is still to be expanded, such as one below `~`, matches nothing. */
+        if (!strchr("/@", rule->name[0]) && !ef_rule_is_of_bare_name(rule))
+            continue;
+        if (is_of_protection)
+            add_protection(compiler, &question, index);
+        else
+            add_guard(compiler, &question, index);
+    }
+    compiler->nfa.owner = 0;
+    for (size_t i = 0; i < compiler->mounts->count; i++)
+        add_mount(compiler, &question, &compiler->mounts->items[i]);
+}
+
 void ef_compiler_add_places(struct ef_compiler *compiler)
 {
     const struct ef_policy *policy = compiler->policy;
     const struct ef_rule *seal = ef_policy_find(policy, EF_KEYWORD_SEAL, "*");
     struct ef_nfa *nfa = &compiler->nfa;
+    bool protects = false;
 
     compiler->any_place = (struct ef_verdict){
         .rule = seal ? (uint16_t)(seal - policy->rules) : EF_NO_RULE,
@@ -137,25 +215,13 @@ void ef_compiler_add_places(struct ef_compiler *compiler)
     nfa->nodes[nfa->start[EF_START_PLACE]].barrier = '/';
     ef_nfa_link(nfa, nfa->start[EF_START_PLACE],
                 ef_compiler_ending(compiler, (struct ef_label){.kind = EF_LABEL_PLACE}, true));
-    for (uint32_t index = 0; index < policy->rule_count; index++) {
-        const struct ef_rule *rule = &policy->rules[index];
-
-        nfa->owner = index + 1;
-        /* A path that is still to be expanded, such as one below `~`, matches nothing. */
-        if (!strchr("/@", rule->name[0]) && !ef_rule_is_of_bare_name(rule))
-            continue;
-        if (rule->keyword == EF_KEYWORD_SHOW) {
-            add_path(compiler, rule, (struct ef_label){.kind = EF_LABEL_SHOWN});
-        } else if (rule->keyword == EF_KEYWORD_FROZEN) {
-            add_path(compiler, rule, (struct ef_label){EF_LABEL_FROZEN, 0, index});
-        } else if (ef_rule_guards_place(rule)) {
-            add_path(compiler, rule, (struct ef_label){EF_LABEL_GUARDED, 0, index});
-            compiler->any_place.granted_paths |= ef_bit(ef_rule_bit(policy, rule));
-        }
+    for (size_t i = 0; i < policy->rule_count; i++)
+        protects |= ef_rule_protects(&policy->rules[i]);
+    for (int folds = false; folds <= true; folds++) {
+        add_question(compiler, false, folds);
+        if (protects)
+            add_question(compiler, true, folds);
     }
-    nfa->owner = 0;
-    for (size_t i = 0; i < compiler->mounts->count; i++)
-        add_mount(compiler, &compiler->mounts->items[i]);
 }
 
 static size_t depth_of(const struct ef_rule *rule)
@@ -202,24 +268,33 @@ void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t
                               size_t count, struct ef_verdict *verdict)
 {
     static const uint8_t flags[EF_LABEL_KIND_COUNT] = {
-        [EF_LABEL_GUARDED] = EF_PLACE_GUARDED,
-        [EF_LABEL_FROZEN] = EF_PLACE_FROZEN,
-        [EF_LABEL_ABOVE] = EF_PLACE_ABOVE,
+        [EF_LABEL_GUARDED] = EF_PLACE_GUARDED,         [EF_LABEL_FROZEN] = EF_PLACE_FROZEN,
+        [EF_LABEL_FROM_TOOLS] = EF_PLACE_FROM_TOOLS,   [EF_LABEL_ABOVE] = EF_PLACE_ABOVE,
         [EF_LABEL_ABOVE_SHOWN] = EF_PLACE_ABOVE_SHOWN,
     };
-    uint32_t nearby = EF_NO_RULE;
+    struct ef_label strictest = {EF_LABEL_KIND_COUNT, 0, EF_NO_RULE};
     bool is_shown = false;
 
     *verdict = compiler->any_place;
     for (size_t i = 0; i < count; i++) {
         const struct ef_label *label = label_of(compiler, labels[i]);
 
+        if (label->kind == EF_LABEL_UNPROTECTED) {
+            *verdict = compiler->any_place;
+            verdict->reason = EF_REASON_NONE;
+            verdict->rule = EF_NO_RULE;
+            return;
+        }
         verdict->flags |= flags[label->kind];
         is_shown |= label->kind == EF_LABEL_SHOWN;
-        if ((label->kind == EF_LABEL_FROZEN || label->kind == EF_LABEL_ABOVE) &&
-            label->subject < nearby)
-            nearby = label->subject;
+        if ((flags[label->kind] & EF_PLACE_RESTRICTED) &&
+            (label->kind != strictest.kind ? label->kind < strictest.kind
+                                           : label->subject < strictest.subject))
+            strictest = *label;
     }
+
+    uint32_t nearby = strictest.subject;
+
     if (is_shown) {
         verdict->reason = EF_REASON_NONE;
         verdict->rule = (uint16_t)nearby;

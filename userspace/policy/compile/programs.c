@@ -98,7 +98,7 @@ void ef_compiler_add_programs(struct ef_compiler *compiler)
         nfa->owner = index + 1;
         if (ef_keyword_is_grant(rule->keyword) && rule->value)
             add_program(compiler, rule);
-        else if (rule->keyword >= EF_KEYWORD_LEND)
+        else if (rule->keyword == EF_KEYWORD_LEND || !ef_keyword_is_written(rule->keyword))
             add_borrower(compiler, rule);
     }
     nfa->owner = 0;

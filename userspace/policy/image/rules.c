@@ -126,8 +126,12 @@ static bool is_sound(const struct ef_policy *policy, const struct ef_rule *rule)
                (!rule->value || ef_pattern_is_valid(rule->value));
     if (!is_name(rule->name) || (ef_rule_is_of_path(rule) && !ef_pattern_is_valid(rule->name)))
         return false;
-    if (rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_HIDE)
+    if (rule->keyword == EF_KEYWORD_HIDE)
         return !rule->value;
+    if (rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT)
+        return !rule->value ||
+               strcmp(rule->value,
+                      rule->keyword == EF_KEYWORD_SHOW ? EF_READ_ONLY : EF_FROM_TOOLS) == 0;
     if (rule->keyword == EF_KEYWORD_STEP || rule->keyword == EF_KEYWORD_FROZEN)
         return !rule->value && ef_pattern_is_valid(rule->name);
     if (rule->keyword == EF_KEYWORD_LEND || rule->keyword == EF_KEYWORD_FOUND)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/container.h"
-#include "policy/load/resolve.h"
+#include "policy/resolve/clauses.h"
 
 /* The file of those rules. */
 #define EF_CONTAINER_FILE "(container)"

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "automaton/pattern.h"
 #include "base/strings.h"
@@ -10,7 +11,8 @@
 #include "policy/lint.h"
 #include "policy/load/container_grants.h"
 #include "policy/load/includes.h"
-#include "policy/load/resolve.h"
+#include "policy/path_pattern.h"
+#include "policy/resolve/path_rules.h"
 #include "policy/withheld.h"
 
 struct assembly {
@@ -183,14 +185,54 @@ static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
     return names.count > 0 ? compile(assembly, load, image) : 0;
 }
 
+static void protect(struct assembly *assembly, const char *path, const char *from)
+{
+    const struct ef_clause origin = {.rule = {.file = EF_SEAL_FILE, .line = 1},
+                                     .place = {.path = EF_SEAL_FILE},
+                                     .built_in = true};
+    EF_FREE char *quoted = ef_path_quote(path);
+    EF_FREE char *pattern = *path == '/' || *path == '$'
+                                ? EF_TAKE(quoted)
+                                : ef_format("./%s", quoted + (strncmp(path, "./", 2) == 0 ? 2 : 0));
+
+    ef_clauses_add(&assembly->clauses, origin, EF_KEYWORD_PROTECT, pattern, from);
+}
+
+/* No process in a sealed fence may loosen the next one, by editing its policy or its agent. */
+static void protect_next_run(struct assembly *assembly, const struct ef_load *load)
+{
+    bool seals = false;
+    struct stat file;
+
+    for (size_t i = 0; i < assembly->clauses.count; i++)
+        seals |= assembly->clauses.items[i].rule.keyword == EF_KEYWORD_SEAL;
+    if (!seals || load->subject != EF_SUBJECT_CALLER)
+        return;
+    for (size_t i = 0; i < assembly->files.count; i++) {
+        const struct ef_policy_source *source = &assembly->files.items[i]->source;
+
+        if (source->path && !source->preset && stat(source->path, &file) == 0 &&
+            S_ISREG(file.st_mode) && !ef_path_covers("/dev", source->path))
+            protect(assembly, source->path, NULL);
+    }
+    if (load->agent) {
+        EF_FREE char *on_path = ef_format("$PATH/%s", basename(load->agent));
+
+        protect(assembly, on_path, EF_FROM_TOOLS);
+        if (strchr(load->agent, '/'))
+            protect(assembly, load->agent, EF_FROM_TOOLS);
+    }
+}
+
 static int resolve(struct assembly *assembly, const struct ef_load *load)
 {
     struct ef_clauses *clauses = &assembly->clauses;
     bool guards_places = false;
 
     gather_clauses(assembly);
+    protect_next_run(assembly, load);
     if (load->subject != EF_SUBJECT_NONE)
-        ef_resolve_paths(clauses, load->subject, &assembly->diagnostics);
+        ef_resolve_paths(clauses, load, &assembly->diagnostics);
     assembly->written = clauses->count;
     if (load->resolve_programs) {
         ef_resolve_programs(clauses, &assembly->diagnostics);

@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "policy/container.h"
 #include "policy/image/image.h"
-#include "policy/paths.h"
+#include "policy/resolve/paths.h"
 
 #define EF_POLICY_FOLDER "/etc/envfence/policies"
 #define EF_USERS_POLICY_FOLDER ".config/envfence/policies" /* below the home */
@@ -27,8 +27,11 @@ struct ef_load {
     bool resolve_programs;     /* follow symbolic links in each PROGRAM */
     enum ef_subject subject;   /* whose `~`, `./` and variables a PATH means */
     char *const *withholds;    /* of `run`: the environment, whose secrets a seal keeps out */
-    bool warn;                 /* print warnings too */
-    bool werror;               /* print warnings, and fail on them */
+    const char *agent;         /* of `run`: a command whose code a seal protects too; may be NULL */
+    /* If not NULL, gets the paths of the files in the project that have a hidden bare name. */
+    struct ef_strings *hidden_in_repository;
+    bool warn;   /* print warnings too */
+    bool werror; /* print warnings, and fail on them */
     FILE *diagnostics;
     const char *mode;   /* of --mode, which acts as the includer's `mode` line; may be NULL */
     bool trusted_only;  /* refuse every file that others than root can write, named or not */

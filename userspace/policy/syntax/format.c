@@ -97,6 +97,8 @@ static char *format_words(const struct ef_rule *rule, bool with_value)
 
     if (!rule->value)
         return EF_TAKE(name_word);
+    if (rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT)
+        return ef_format("%s %s", name_word, rule->value);
     if (ef_keyword_entitles(rule->keyword)) {
         EF_FREE char *program = format_pattern(rule->value);
 

@@ -182,8 +182,10 @@ static const char *guess_keyword(const struct ef_word *word)
     }
     ef_suggestion_offer(&suggestion, "mode");
     ef_suggestion_offer(&suggestion, "include");
-    for (enum ef_keyword keyword = 0; keyword < EF_KEYWORD_FOUND; keyword++)
-        ef_suggestion_offer(&suggestion, ef_keyword_name(keyword));
+    for (enum ef_keyword keyword = 0; keyword < EF_KEYWORD_COUNT; keyword++) {
+        if (ef_keyword_is_written(keyword))
+            ef_suggestion_offer(&suggestion, ef_keyword_name(keyword));
+    }
     /* A longer word that only starts as a keyword does, such as PRIVATE_KEY, is a name. */
     return suggestion.distance <= 4 && !strchr(word->bytes, '_') ? suggestion.best : NULL;
 }
@@ -216,6 +218,5 @@ void ef_mistakes_report_keyword(struct ef_diagnostics *diagnostics, const struct
         ef_diagnose_error(diagnostics, &place,
                           "unknown keyword; start the line with allow, local, deny, grant, "
                           "require, set, pin, private, suspect, harmless, secret, seal, hide, "
-                          "show, lend, include or mode, or "
-                          "with '#' for a comment");
+                          "show, lend, protect, include or mode, or with '#' for a comment");
 }

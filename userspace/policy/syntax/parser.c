@@ -242,22 +242,64 @@ static void parse_lend(const struct line *line)
     }
 }
 
-/* `show` or `hide`. */
+/* Returns the words that end a `show` or a `protect` line, or NULL, and counts the paths before. */
+static const char *find_ending(const struct line *line, enum ef_keyword keyword, size_t *paths)
+{
+    const struct ef_word *last = &line->words[line->count - 1];
+
+    *paths = line->count;
+    if (keyword == EF_KEYWORD_SHOW && *paths > 1 && ef_word_is(last, EF_READ_ONLY)) {
+        *paths -= 1;
+        return EF_READ_ONLY;
+    }
+    if (keyword == EF_KEYWORD_PROTECT && *paths > 2 && ef_word_is(last - 1, "from") &&
+        ef_word_is(last, "tools")) {
+        *paths -= 2;
+        return EF_FROM_TOOLS;
+    }
+    return NULL;
+}
+
+/* Each of these would otherwise be taken for a file's bare name. Returns why it is none, or NULL.
+ */
+static const char *find_stray_word(const struct ef_word *word, enum ef_keyword keyword)
+{
+    struct ef_suggestion suggestion = {.typed = word->bytes};
+    bool is_stray = is_preposition(word) || ef_word_is(word, "from") || ef_word_is(word, "except");
+
+    ef_suggestion_offer(&suggestion, EF_READ_ONLY);
+    if (keyword == EF_KEYWORD_PROTECT && (is_stray || ef_word_is(word, "tools")))
+        return "write 'protect PATH...' or 'protect PATH... from tools'";
+    if (word->plain && suggestion.best)
+        return "write 'show PATH... read-only', or put the word in double quotes if it is a file's "
+               "name";
+    if (is_stray)
+        return "this line is for the whole fence, and takes only paths; write 'lend PATH... to "
+               "PROGRAM...' or 'grant PATH...' for some programs only";
+    return NULL;
+}
+
+/* `show`, `hide` or `protect`. */
 static void parse_paths(const struct line *line, enum ef_keyword keyword)
 {
+    size_t count = 0;
+    const char *ending = find_ending(line, keyword, &count);
+
     for (const struct ef_word *word = line->words;
-         word < line->words + line->count && !line->document->full; word++) {
-        if (is_preposition(word) || ef_word_is(word, "from") || ef_word_is(word, "except")) {
-            refuse(line, word,
-                   "this line is for the whole fence, and takes only paths; write 'lend PATH... to "
-                   "PROGRAM...' or 'grant PATH...' for some programs only");
+         word < line->words + count && !line->document->full; word++) {
+        const char *mistake = find_stray_word(word, keyword);
+
+        if (!mistake && (ending || keyword == EF_KEYWORD_PROTECT) && word->bytes[0] == '@')
+            mistake = "an abstract socket is no file, and cannot be changed; remove it";
+        if (mistake) {
+            refuse(line, word, mistake);
             return;
         }
 
         char *path = ef_path_word_parse(line->diagnostics, word);
 
         if (path)
-            add_rule(line, word, keyword, path, NULL);
+            add_rule(line, word, keyword, path, ending ? ef_strdup(ending) : NULL);
     }
 }
 
@@ -355,9 +397,10 @@ static enum ef_keyword find_keyword(const struct ef_word *word)
 {
     enum ef_keyword keyword = 0;
 
-    while (keyword < EF_KEYWORD_FOUND && !ef_word_is(word, ef_keyword_name(keyword)))
+    while (keyword < EF_KEYWORD_COUNT &&
+           !(ef_keyword_is_written(keyword) && ef_word_is(word, ef_keyword_name(keyword))))
         keyword++;
-    return keyword < EF_KEYWORD_FOUND ? keyword : EF_KEYWORD_COUNT;
+    return keyword;
 }
 
 static void parse_words(const struct line *line)
@@ -374,7 +417,8 @@ static void parse_words(const struct line *line)
         parse_mode(line);
     else if (ef_word_is(line->keyword, "include"))
         parse_includes(line);
-    else if (keyword == EF_KEYWORD_SHOW || keyword == EF_KEYWORD_HIDE)
+    else if (keyword == EF_KEYWORD_SHOW || keyword == EF_KEYWORD_HIDE ||
+             keyword == EF_KEYWORD_PROTECT)
         parse_paths(line, keyword);
     else if (keyword == EF_KEYWORD_SECRET)
         parse_secret(line);
@@ -435,7 +479,8 @@ void ef_document_parse_line(struct ef_document *document, const char *text, uint
         return;
     }
     lexer.line.visible = words.items->place.visible = count_visible(words.items);
-    if (ef_word_is(words.items, "show") || ef_word_is(words.items, "hide"))
+    if (ef_word_is(words.items, "show") || ef_word_is(words.items, "hide") ||
+        ef_word_is(words.items, "protect"))
         lexer.paths = EF_PATHS_ALL;
     else if (ef_word_is(words.items, "grant") || ef_word_is(words.items, "lend"))
         lexer.paths = EF_PATHS_WITH_SLASH;

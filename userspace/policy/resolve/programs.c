@@ -1,14 +1,17 @@
-#include "policy/programs.h"
+#include "policy/resolve/programs.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "automaton/pattern.h"
+#include "base/descriptor.h"
 #include "base/file.h"
 
 #define VISITS_MAX 20000
+#define FIRST_LINE_MAX 256 /* as much of a script as the kernel looks at */
 
 struct search {
     const char *program;
@@ -125,6 +128,33 @@ bool ef_program_resolve(const char *program, struct ef_strings *patterns)
             add_pattern(&search, pattern);
         }
     }
+    return true;
+}
+
+void ef_shebang_clear(struct ef_shebang *shebang)
+{
+    free(shebang->interpreter);
+    free(shebang->command);
+}
+
+bool ef_shebang_read(const char *path, struct ef_shebang *shebang)
+{
+    EF_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    char line[FIRST_LINE_MAX + 1] = "";
+    char *rest = NULL;
+
+    if (read(fd, line, FIRST_LINE_MAX) < 2 || strncmp(line, "#!", 2) != 0)
+        return false;
+    line[strcspn(line, "\n")] = '\0';
+
+    const char *word = strtok_r(line + 2, " \t", &rest);
+
+    shebang->interpreter = ef_strdup(word ? word : "");
+    if (strcmp(basename(shebang->interpreter), "env") != 0)
+        return true;
+    while ((word = strtok_r(NULL, " \t", &rest)) && (word[0] == '-' || strchr(word, '=')))
+        ;
+    shebang->command = word ? ef_strdup(word) : NULL;
     return true;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
-#include "policy/paths.h"
+#include "policy/resolve/paths.h"
 
 /* Each list is of patterns. */
 struct ef_borrower {

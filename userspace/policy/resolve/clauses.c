@@ -1,10 +1,11 @@
-#include "policy/load/resolve.h"
+#include "policy/resolve/clauses.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/borrowers.h"
-#include "policy/programs.h"
+#include "policy/path_pattern.h"
+#include "policy/resolve/borrowers.h"
+#include "policy/resolve/programs.h"
 
 void ef_clauses_clear(struct ef_clauses *clauses)
 {
@@ -27,65 +28,6 @@ void ef_clauses_add(struct ef_clauses *clauses, struct ef_clause origin, enum ef
     origin.rule.name = keep(clauses, name);
     origin.rule.value = keep(clauses, value);
     *EF_APPEND(clauses->items, clauses->count) = origin;
-}
-
-static void add_paths(struct ef_clauses *clauses, const struct ef_clause *origin,
-                      const struct ef_strings *patterns)
-{
-    for (size_t i = 0; i < patterns->count; i++)
-        ef_clauses_add(clauses, *origin, origin->rule.keyword, patterns->items[i],
-                       origin->rule.value);
-}
-
-static bool meets_guard(const struct ef_clauses *clauses, const struct ef_strings *patterns)
-{
-    for (const struct ef_clause *clause = clauses->items; clause < clauses->items + clauses->count;
-         clause++) {
-        for (size_t i = 0; ef_rule_guards_place(&clause->rule) && i < patterns->count; i++) {
-            if (ef_paths_overlap(clause->rule.name, patterns->items[i]))
-                return true;
-        }
-    }
-    return false;
-}
-
-static void expand(struct ef_clauses *clauses, const struct ef_clause *clause,
-                   enum ef_subject subject, struct ef_diagnostics *diagnostics)
-{
-    EF_AUTO(ef_expansion_clear) struct ef_expansion expansion = {0};
-    bool shows = clause->rule.keyword == EF_KEYWORD_SHOW;
-    struct ef_error error;
-
-    if (ef_path_expand(clause->rule.name, subject, !shows, &expansion, &error) < 0)
-        ef_diagnose_error(diagnostics, &clause->place, "%s", error.text);
-    add_paths(clauses, clause, &expansion.direct);
-    /* A tool of an earlier fence could have left that link. */
-    if (shows && meets_guard(clauses, &expansion.linked) &&
-        !meets_guard(clauses, &expansion.direct))
-        ef_diagnose_warning(diagnostics, &clause->place,
-                            "a symbolic link leads from here to something hidden, and is not "
-                            "followed; show its real path if that is meant");
-    else
-        add_paths(clauses, clause, &expansion.linked);
-}
-
-void ef_resolve_paths(struct ef_clauses *clauses, enum ef_subject subject,
-                      struct ef_diagnostics *diagnostics)
-{
-    EF_FREE struct ef_clause *written = EF_TAKE(clauses->items);
-    size_t count = clauses->count;
-
-    clauses->count = 0;
-    for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {
-        if (!ef_rule_is_of_path(&written[i].rule))
-            *EF_APPEND(clauses->items, clauses->count) = written[i];
-        else if (written[i].rule.keyword != EF_KEYWORD_SHOW)
-            expand(clauses, &written[i], subject, diagnostics);
-    }
-    for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {
-        if (written[i].rule.keyword == EF_KEYWORD_SHOW)
-            expand(clauses, &written[i], subject, diagnostics);
-    }
 }
 
 void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diagnostics)

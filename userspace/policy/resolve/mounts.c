@@ -1,4 +1,4 @@
-#include "policy/mounts.h"
+#include "policy/resolve/mounts.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -51,6 +51,10 @@ int ef_mounts_read(struct ef_mounts *mounts)
             fields[i] = strsep(&line, " ");
         /* Sandboxes mount /dev/null over a secret, which must not hide /dev/null itself. */
         if (!line || fields[3][0] != '/' || strcmp(fields[3], "/null") == 0)
+            continue;
+        /* NFS gives `/` as the root of every mount. The kernel side finds those mounts by itself.
+         */
+        if (strstr(line, "- nfs ") || strstr(line, "- nfs4 "))
             continue;
 
         unsigned long major = strtoul(fields[2], &minor, 10);

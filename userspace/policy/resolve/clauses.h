@@ -17,10 +17,6 @@ void ef_clauses_clear(struct ef_clauses *clauses);
 void ef_clauses_add(struct ef_clauses *clauses, struct ef_clause origin, enum ef_keyword keyword,
                     const char *name, const char *value);
 
-/* Replaces each clause that has a PATH with one for each absolute path that it stands for. */
-void ef_resolve_paths(struct ef_clauses *clauses, enum ef_subject subject,
-                      struct ef_diagnostics *diagnostics);
-
 /* These append clauses: for the real paths of the grants' programs, and for the borrowers. */
 void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diagnostics);
 void ef_resolve_borrowers(struct ef_clauses *clauses, const struct ef_load *load);

@@ -1,9 +1,8 @@
-#include "lib/place.h"
+#include "files/place.h"
 #include "lib/load.h"
 #include "lib/maps.h"
 
-#define DEPTH_MAX 4096
-#define STEPS_MAX (2 + EF_PLACE_PARTS * (EF_NAME_MAX / EF_PLACE_PIECE + 2))
+#define STEPS_MAX (3 + EF_PLACE_PARTS * (EF_NAME_MAX / EF_PLACE_PIECE + 2))
 
 static long climb_step(__u32 index EF_UNUSED, struct ef_place_walk **loop)
 {
@@ -15,13 +14,15 @@ static long climb_step(__u32 index EF_UNUSED, struct ef_place_walk **loop)
         walk->dentry = EF_ADDRESS(EF_LOAD(mount, mnt_mountpoint));
         walk->mount = EF_ADDRESS(EF_LOAD(mount, mnt_parent));
         walk->at_top = walk->mount == EF_ADDRESS(mount);
-    } else {
-        walk->dentry = EF_ADDRESS(EF_LOAD(dentry, d_parent));
-        walk->at_top = walk->dentry == EF_ADDRESS(dentry);
-        if (!walk->at_top)
-            walk->parts[walk->depth++ % EF_PLACE_PARTS] = EF_ADDRESS(dentry);
+        return walk->at_top ? EF_LOOP_STOP : EF_LOOP_NEXT;
     }
-    return walk->at_top || !walk->dentry ? EF_LOOP_STOP : EF_LOOP_NEXT;
+    walk->dentry = EF_ADDRESS(EF_LOAD(dentry, d_parent));
+    if (walk->dentry == EF_ADDRESS(dentry) || !walk->dentry) {
+        walk->at_top = !mount && walk->dentry;
+        return EF_LOOP_STOP;
+    }
+    walk->parts[walk->depth++ % EF_PLACE_PARTS] = EF_ADDRESS(dentry);
+    return EF_LOOP_NEXT;
 }
 
 EF_GLOBAL int ef_place_find(struct ef_place_walk *walk, __u64 dentry, __u64 mount, __u32 form)
@@ -30,18 +31,16 @@ EF_GLOBAL int ef_place_find(struct ef_place_walk *walk, __u64 dentry, __u64 moun
 
     if (!walk)
         return false;
-    walk->offset = 0;
     if (form == EF_PLACE_BY_NAME) {
         walk->piece[0] = EF_LEAD_NAME;
         walk->parts[0] = dentry;
-        walk->length = walk->depth = walk->left = 1;
+        walk->length = walk->depth = 1;
         return true;
     }
     walk->dentry = dentry;
-    walk->mount = form == EF_PLACE_BY_PATH ? EF_ADDRESS(EF_CONTAINER(mount, struct mount, mnt)) : 0;
+    walk->mount = mount;
     walk->depth = walk->length = walk->at_top = 0;
-    bpf_loop(DEPTH_MAX, climb_step, &loop, 0);
-    walk->left = walk->depth;
+    bpf_loop(EF_DEPTH_MAX, climb_step, &loop, 0);
     if (form == EF_PLACE_BY_PATH)
         return walk->at_top != 0;
 
@@ -54,19 +53,23 @@ EF_GLOBAL int ef_place_find(struct ef_place_walk *walk, __u64 dentry, __u64 moun
     return walk->at_top && !(EF_LOAD(top, d_flags) & DCACHE_DISCONNECTED);
 }
 
-/* Puts the next bytes of the text into `piece`. Returns false if they are not known. */
+/*
+ * Puts the next bytes of the text into `piece`. Returns false if there are no more, or they are not
+ * known. It is the last of eight frames, which leaves none for EF_LOAD.
+ */
 EF_GLOBAL int ef_place_read_piece(struct ef_place_walk *walk)
 {
-    if (!walk || walk->depth - walk->left >= EF_PLACE_PARTS)
+    if (!walk || walk->left == 0 || walk->depth + 1 - walk->left >= EF_PLACE_PARTS)
         return false;
-    if (walk->left == 0) {
-        walk->piece[0] = '\0';
+    if (walk->left == 1) {
+        walk->piece[0] = (__u8)walk->ending;
         walk->length = 1;
+        walk->left = 0;
         return true;
     }
 
     struct dentry *dentry =
-        EF_POINTER(struct dentry, walk->parts[(walk->left - 1) % EF_PLACE_PARTS]);
+        EF_POINTER(struct dentry, walk->parts[(walk->left - 2) % EF_PLACE_PARTS]);
     __u64 slash = walk->offset == 0;
 
     EF_OPAQUE(slash);
@@ -75,11 +78,13 @@ EF_GLOBAL int ef_place_read_piece(struct ef_place_walk *walk)
 
     /* With its NUL, and after a slash, this much fills the piece. */
     long size = bpf_probe_read_kernel_str(&walk->piece[slash], EF_PLACE_PIECE,
-                                          EF_LOAD(dentry, d_name.name) + walk->offset);
+                                          BPF_CORE_READ(dentry, d_name.name) + walk->offset);
 
     walk->length = slash + (__u64)size - 1;
     walk->offset = size == EF_PLACE_PIECE ? walk->offset + EF_PLACE_PIECE - 1 : 0;
     walk->left -= size != EF_PLACE_PIECE;
+    for (int i = 0; (walk->question & EF_ASK_FOLDED) && i < EF_PLACE_PIECE; i++)
+        walk->piece[i] = ef_place_fold(walk->piece[i]);
     return size > 0;
 }
 
@@ -109,17 +114,31 @@ static long feed_step(__u32 index EF_UNUSED, const struct feeding *feeding)
     return has_piece ? EF_LOOP_NEXT : EF_LOOP_STOP;
 }
 
-EF_GLOBAL int ef_place_match(struct ef_place_walk *walk, __u64 policy_ref)
+EF_GLOBAL int ef_place_match(struct ef_place_walk *walk, __u32 ending)
 {
-    struct feeding feeding = {ef_matcher_of((union ef_policy_ref){.word = policy_ref}), walk};
-
-    if (!walk || !feeding.matcher.tables)
+    if (!walk)
         return false;
-    walk->position = feeding.matcher.tables->start[EF_START_PLACE];
+
+    struct feeding feeding = {ef_matcher_of((union ef_policy_ref){.word = walk->policy_ref}), walk};
+    const struct ef_tables *tables = feeding.matcher.tables;
+
+    if (!tables)
+        return false;
+
+    __u64 position = tables->start[EF_START_PLACE];
+
+    if (walk->question & EF_ASK_PROTECTION)
+        ef_tables_step(tables, feeding.matcher.capacity, &position, &(__u8){EF_LEAD_PROTECTION});
+    if (walk->question & EF_ASK_FOLDED)
+        ef_tables_step(tables, feeding.matcher.capacity, &position, &(__u8){EF_LEAD_FOLDED});
+    walk->position = position;
+    walk->ending = ending;
+    walk->left = walk->depth + 1;
+    walk->offset = 0;
     bpf_loop(STEPS_MAX, feed_step, &feeding, 0);
 
     const struct ef_verdict *found =
-        ef_tables_verdict(feeding.matcher.tables, feeding.matcher.capacity, walk->position);
+        ef_tables_verdict(tables, feeding.matcher.capacity, walk->position);
 
     if (found)
         walk->verdict = *found;

@@ -1,4 +1,4 @@
-/* What the tables say of a file, by each of the texts of abi/places.h. */
+/* What the tables say of one text of a file: see abi/places.h. */
 #pragma once
 
 #include "abi/places.h"
@@ -6,6 +6,7 @@
 
 #define EF_PLACE_PARTS 64 /* of a path, from the top, that a rule can look at */
 #define EF_PLACE_PIECE 32
+#define EF_DEPTH_MAX 4096 /* a file that lies deeper cannot be judged */
 
 enum ef_place_form {
     EF_PLACE_BY_DEVICE,
@@ -13,16 +14,24 @@ enum ef_place_form {
     EF_PLACE_BY_NAME,
 };
 
+enum ef_place_question {
+    EF_ASK_PROTECTION = 1 << 0,
+    EF_ASK_FOLDED = 1 << 1,
+};
+
 /*
  * No text is ever written out. The way up is noted, and on the way down each name is fed to the
  * matcher, which for most files has its verdict after a few bytes. So a path may have any length.
  */
 struct ef_place_walk {
+    __u64 policy_ref;
+    __u64 question; /* enum ef_place_question */
     __u64 dentry;
     __u64 mount;  /* its struct mount while a walk crosses mounts; else 0 */
     __u64 depth;  /* of the file */
-    __u64 left;   /* names that are still to be fed */
-    __u64 offset; /* within the next of them */
+    __u64 left;   /* pieces of the text that are still to be fed: the names, and the ending */
+    __u64 offset; /* within the next name */
+    __u64 ending;
     __u64 at_top;
     __u64 position;
     __u64 length; /* of `piece` */
@@ -32,10 +41,13 @@ struct ef_place_walk {
 };
 
 /*
- * Starts a walk. `mount` is a vfsmount, for EF_PLACE_BY_PATH. Returns false if the file lies in no
- * known folder, or too deep.
+ * Starts a walk. `mount` is a struct mount, for EF_PLACE_BY_PATH. Returns false if the file lies in
+ * no known folder, too deep, or not below that mount's root.
  */
 int ef_place_find(struct ef_place_walk *walk, __u64 dentry, __u64 mount, __u32 form);
 
-/* Finishes it, and fills in `verdict`. Returns false if there is none. */
-int ef_place_match(struct ef_place_walk *walk, __u64 policy_ref);
+/*
+ * Feeds the text and then `ending`, and leaves the matcher's `position`. Returns whether that is a
+ * verdict, which is then in `verdict`. After a NUL it always is, unless the text cannot be read.
+ */
+int ef_place_match(struct ef_place_walk *walk, __u32 ending);

@@ -15,6 +15,17 @@
  */
 bool ef_program_resolve(const char *program, struct ef_strings *patterns);
 
+/* The first line of a script. */
+struct ef_shebang {
+    char *interpreter;
+    char *command; /* what the interpreter is to start if it is `env`; else NULL */
+};
+
+void ef_shebang_clear(struct ef_shebang *shebang);
+
+/* Returns whether the file is a script. */
+bool ef_shebang_read(const char *path, struct ef_shebang *shebang);
+
 /* True for a shell, an interpreter or a launcher: a program that runs whatever it is handed. */
 bool ef_program_runs_anything(const char *pattern);
 

@@ -1,19 +1,15 @@
-#include "policy/borrowers.h"
+#include "policy/resolve/borrowers.h"
 
-#include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "automaton/pattern.h"
-#include "base/descriptor.h"
 #include "base/trust.h"
-#include "policy/programs.h"
+#include "policy/path_pattern.h"
+#include "policy/resolve/programs.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-#define FIRST_LINE_MAX 256 /* as much of a script as the kernel looks at */
 
 void ef_borrower_clear(struct ef_borrower *borrower)
 {
@@ -68,26 +64,16 @@ static bool add_interpreters(struct ef_borrower *borrower, const char *script,
                              enum ef_subject subject)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
-    EF_CLOSE int fd = open(script, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    char line[FIRST_LINE_MAX + 1] = "";
-    char *rest = NULL;
+    EF_AUTO(ef_shebang_clear) struct ef_shebang shebang = {0};
 
-    if (read(fd, line, FIRST_LINE_MAX) < 2 || strncmp(line, "#!", 2) != 0)
+    if (!ef_shebang_read(script, &shebang))
         return false;
-    line[strcspn(line, "\n")] = '\0';
-
-    const char *word = strtok_r(line + 2, " \t", &rest);
-
-    if (word && word[0] == '/')
-        freeze(borrower, word);
-    if (!word || strcmp(basename(word), "env") != 0)
-        return true;
-    while ((word = strtok_r(NULL, " \t", &rest)) && (word[0] == '-' || strchr(word, '=')))
-        ;
-    if (word && word[0] == '/')
-        ef_strings_add(&paths, word);
-    else if (word)
-        ef_command_look_up(word, subject, &paths);
+    if (shebang.interpreter[0] == '/')
+        freeze(borrower, shebang.interpreter);
+    if (shebang.command && shebang.command[0] == '/')
+        ef_strings_add(&paths, shebang.command);
+    else if (shebang.command)
+        ef_command_look_up(shebang.command, subject, &paths);
     for (size_t i = 0; i < paths.count; i++) {
         EF_FREE char *real = realpath(paths.items[i], NULL);
 
@@ -122,7 +108,6 @@ static void add_file(struct ef_borrower *borrower, const char *path, enum ef_sub
 void ef_borrower_find(const char *program, enum ef_subject subject, struct ef_borrower *borrower)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
-    EF_AUTO(globfree) glob_t matches = {0};
     const char *wildcards = NULL;
     EF_FREE char *start = ef_pattern_prefix(program, &wildcards);
 
@@ -130,7 +115,7 @@ void ef_borrower_find(const char *program, enum ef_subject subject, struct ef_bo
         ef_strings_add(&borrower->found, program);
         ef_program_resolve(program, &borrower->found);
         if (*program == '/')
-            glob(program, 0, NULL, &matches);
+            ef_path_glob(program, &paths);
         /* Otherwise the fence could make one. */
         if (*start == '/' && *wildcards)
             strrchr(start, '/')[1] = '\0';
@@ -141,8 +126,6 @@ void ef_borrower_find(const char *program, enum ef_subject subject, struct ef_bo
     } else {
         ef_command_look_up(start, subject, &paths);
     }
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        ef_strings_add(&paths, matches.gl_pathv[i]);
     for (size_t i = 0; i < paths.count; i++)
         add_file(borrower, paths.items[i], subject);
 }
