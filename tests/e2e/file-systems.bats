@@ -32,7 +32,7 @@ assert_folder_is_guarded() {
     assert_hidden
     assert_equal "$(cat .netrc shop/.env .bashrc | xargs)" "$SECRET $SECRET settings"
     [[ ! -e .profile ]]
-    assert_equal "$(events .path | head -n 1)" "$PWD/.netrc"
+    assert_equal "$(events .path | grep . | head -n 1)" "$PWD/.netrc"
 
     local before=$(events | wc -l)
     run inside -u "$ALICE" sh -ec 'mkdir mine; echo own >mine/.env; echo more >>mine/.env; cat mine/.env shown/.env .bashrc; rm -r mine'
@@ -45,7 +45,6 @@ assert_folder_is_guarded() {
 
 @test "late-mount: a home that is mounted after the fence began is guarded in every way" {
     guard_homes "$T/disk"
-    inside true
     mount_at "$T/disk" -t tmpfs none
     cd disk
     assert_ways_closed "$ALICE" "${USERS_WAYS[@]:0:9}" "${USERS_WAYS[@]:11}"
@@ -70,10 +69,10 @@ assert_folder_is_guarded() {
 
 @test "a mount that only the task's own namespace has, as in a container, is guarded too" {
     fence "$BASICS" "hide $T/w/secrets"
-    local look='mount -t tmpfs none w && echo "$0" >w/secrets && read -r _ && cat w/secrets'
-    run outside unshare -m sh -c "${look/read -r _/true}" "$SECRET"
+    local look='mount -t tmpfs none w && echo "$0" >w/secrets && echo 0 >"$1/cgroup.procs" && cat w/secrets'
+    run outside unshare -m sh -c "$look" "$SECRET" "$BOX"
     assert_leaked
-    run outside unshare -m sh -c "${look/read -r _/echo 0 >$FENCE/cgroup.procs}" "$SECRET"
+    run outside unshare -m sh -c "$look" "$SECRET" "$FENCE"
     assert_hidden
 }
 

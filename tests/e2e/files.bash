@@ -11,9 +11,10 @@ plant() {
     chown -hR "$ALICE:$ALICE" .
 }
 
-# tool SCRIPT: a child of the command of Alice's `envfence run`, whose home is the working folder.
+# tool SCRIPT: a child of the command of Alice's `envfence run`, whose home is $HER_HOME, or else
+# the working folder.
 tool() {
-    fenced -u "$ALICE" HOME="$PWD" -- sh -c 'sh -c "$0"; exit $?' "$1"
+    fenced -u "$ALICE" HOME="${HER_HOME:-$PWD}" -- sh -c 'sh -c "$0"; exit $?' "$1"
 }
 
 assert_hidden() {
@@ -24,12 +25,12 @@ assert_hidden() {
 
 # unfenced [NAME=VALUE...] SCRIPT: as `tool`, but in no fence.
 unfenced() {
-    outside -u "$ALICE" HOME="$PWD" "${@:1:$#-1}" sh -c "${!#}"
+    outside -u "$ALICE" HOME="${HER_HOME:-$PWD}" "${@:1:$#-1}" sh -c "${!#}"
 }
 
 # tool_with NAME=VALUE... SCRIPT: as `tool`, where the caller of `run` has these variables.
 tool_with() {
-    fenced -u "$ALICE" HOME="$PWD" "${@:1:$#-1}" -- sh -c 'sh -c "$0"; exit $?' "${!#}"
+    fenced -u "$ALICE" HOME="${HER_HOME:-$PWD}" "${@:1:$#-1}" -- sh -c 'sh -c "$0"; exit $?' "${!#}"
 }
 
 # put FILE LINE...: writes a file of Alice's.

@@ -15,7 +15,8 @@ setup() {
     put .bashrc ''
     put .ssh/config 'Host *'
     put .config/other ''
-    unfenced 'envfence enable --yes claude' >/dev/null
+    script ../claude
+    PATH=$T:$PATH unfenced 'envfence enable --yes claude'
     assert_each_changes_only_unfenced 'echo x >>.bashrc' 'echo x >.bash_profile' 'echo x >.zshenv' 'echo x >.zshrc.zwc' \
         'mkdir -p .config/systemd/user' 'mkdir .config/autostart' 'git config --global core.fsmonitor X' \
         'echo x >>.ssh/config' 'echo x >.curlrc' 'mkdir .config/envfence' 'rm .local/share/envfence/bin/claude' \

@@ -52,13 +52,13 @@ setup() {
     ln -s ../vault/blog.env blog/.env
     ln -s ../.env.example shop/web/.env
     chown -hR "$ALICE" .
-    local home=$PWD
+    HER_HOME=$PWD
     cd shop
-    assert_read_only_unfenced HOME="$home" -- .env api/.env.local ../blog/.env ../vault/{shop,api,blog}.env
+    assert_read_only_unfenced -- .env api/.env.local ../blog/.env ../vault/{shop,api,blog}.env
     run tool 'cat web/.env; rm .env'
     assert_line PORT=1
     assert_hidden
-    run outside -u "$ALICE" HOME="$home" envfence run -q --show .env cat .env
+    run outside -u "$ALICE" HOME="$HER_HOME" envfence run -q --show .env cat .env
     assert_leaked
 }
 
