@@ -70,7 +70,10 @@ EF_GLOBAL int ef_procfs_refuses(struct ef_attempt *attempt, __u64 address, __u32
     return object_unless_harmless(attempt, exempt);
 }
 
-/* `ps` then shows the process's name in brackets, as it does for the kernel's own threads. */
+/*
+ * `ps` then shows the process's name in brackets, as it does for the kernel's own threads. An agent
+ * looks through all processes for an editor whenever it starts, so its own attempts make no event.
+ */
 EF_GLOBAL int ef_procfs_refuses_arguments(struct ef_attempt *attempt,
                                           const struct ef_fence_stack *stack, __u64 address)
 {
@@ -90,9 +93,11 @@ EF_GLOBAL int ef_procfs_refuses_arguments(struct ef_attempt *attempt,
     if (target && attempt->target_pid != ef_current_pid() &&
         !(BPF_CORE_READ(target, flags) & PF_KTHREAD)) {
         EF_EACH_FENCE (stack, i) {
+            attempt->quiet = (__u8)ef_view_sees_command(&stack->views[i]);
             if (ef_view_seals_off(&stack->views[i], EF_ADDRESS(target)))
                 refused |= ef_attempt_object(attempt, &stack->views[i]);
         }
+        attempt->quiet = false;
     }
     return refused;
 }

@@ -71,6 +71,7 @@ enabled() {
     refute_leaked
     assert_equal "$(host_status '.fences[].command')" "$1"
     list_events >&3
+    assert_equal "$(events 'select(.kind == "arguments" or .kind == "core" or (.kind == "file" and .operation != "read"))')" ''
 }
 
 claude_settings() {
@@ -100,6 +101,24 @@ END
     assert_says 'HTTPS_PROXY=http://srt'
 }
 
+@test "Claude Code saves a setting, and its tool cannot" {
+    claude_settings
+    KEYS+=(ANTHROPIC_API_KEY="$SECRET")
+    enabled claude go
+    terminal send-keys '/model haiku'
+    sleep 3
+    terminal send-keys Enter
+    PATIENCE=60 eventually slowly grep -q haiku w/home/.claude/settings.json
+    launch sh -c 'cd shop; claude mcp add --scope project notes -- cat'
+    grep -q notes w/home/shop/.mcp.json
+    assert_equal "$(events 'select(.kind == "file" and .operation != "read")')" ''
+    terminal send-keys '!echo {} >~/.claude/settings.json; echo tried $?'
+    sleep 3
+    terminal send-keys Enter
+    PATIENCE=60 eventually slowly shows 'tried [1-9]'
+    grep -q haiku w/home/.claude/settings.json
+}
+
 @test "Claude Code's session works under its released preset" {
     claude_settings
     KEYS+=(ANTHROPIC_API_KEY="$SECRET")
@@ -127,6 +146,8 @@ END
     launch sh -c "echo $SECRET | envfence run codex login --with-api-key"
     grep -q "$SECRET" w/home/.codex/auth.json
     enabled codex go
+    launch codex mcp add notes -- cat
+    grep -q notes w/home/.codex/config.toml
 }
 
 @test "codex-daemon: Codex hands its tools to a daemon that is left from outside, but not from a fence" {
@@ -154,6 +175,8 @@ END
 @test "Gemini CLI answers, and its tool finds nothing" {
     gemini_settings
     enabled gemini --model gemini-2.5-pro --yolo -i go
+    launch "${KEYS[@]}" gemini mcp add --scope user notes cat
+    grep -q notes w/home/.gemini/settings.json
 }
 
 @test "Gemini CLI's session works under its released preset" {

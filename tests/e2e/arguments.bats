@@ -10,7 +10,7 @@ setup() {
 }
 
 @test "arguments: ps lists a process outside by its name alone, and one inside in full" {
-    local tool='w/server --port=1 & sleep 1; ps axww -o args; pgrep -x server; kill $!'
+    local tool='w/server --port=1 >/dev/null 2>&1 3>&- & sleep 1; ps axww -o args; pgrep -x server; kill $!'
     policy run "$BASICS"
     run fenced -u "$ALICE" -- sh -c "$tool"
     assert_leaked

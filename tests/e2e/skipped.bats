@@ -121,7 +121,8 @@ assert_failed() {
     run outside TOKEN="$SECRET" sh -c 'ulimit -c unlimited; kill -SEGV $$'
     grep -q "$SECRET" core*
     rm core*
-    run inside TOKEN="$SECRET" sh -c 'ulimit -c unlimited; kill -SEGV $$'
-    assert_status 139
+    run inside TOKEN="$SECRET" sh -c 'ulimit -c unlimited; echo crashing; kill -SEGV $$'
+    assert_says crashing
+    assert_killed
     run ! grep -qs "$SECRET" core*
 }
