@@ -72,5 +72,5 @@ END
     assert_status 1
     assert_says 'did not refuse the canary its file'
     refute_says ready
-    envfence unload
+    unload_guard
 }

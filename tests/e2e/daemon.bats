@@ -130,7 +130,7 @@ set_state_version() {
 @test "unload removes the guard and every tag, and after it no command reports a fence" {
     fence "$BASICS"
     policy run "$BASICS"
-    envfence unload
+    unload_guard
     run inside TOKEN="$SECRET" show-env
     assert_leaked
     [[ ! -e $PINS ]]
