@@ -3,21 +3,33 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NO_DAEMON "--no-daemon"
+
 /*
- * Codex does without its daemon if a setting is given on the command line. This one is about a
- * folder that does not exist, and unlike --no-daemon, older releases accept it.
+ * Codex exits with an error if it gets the option twice, or together with a request for a server.
+ * Those requests start no local session, and `run` warns of a daemon that they could reach.
  */
-#define IDLE_SETTING "projects./envfence.trust_level=\"untrusted\""
+static bool accepts_no_daemon(char *const *arguments)
+{
+    if (*arguments &&
+        (strcmp(*arguments, "queue") == 0 || strcmp(*arguments, "remote-control") == 0))
+        return false;
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        if (strcmp(*arguments, NO_DAEMON) == 0 || strcmp(*arguments, "--remote") == 0 ||
+            strncmp(*arguments, "--remote=", strlen("--remote=")) == 0)
+            return false;
+    }
+    return true;
+}
 
 struct ef_strings ef_codex_keep_from_daemon(char *const *command)
 {
     struct ef_strings words = {0};
 
     ef_strings_add(&words, *command);
-    if (strcmp(basename(*command), "codex") == 0 && isatty(STDOUT_FILENO)) {
-        ef_strings_add(&words, "-c");
-        ef_strings_add(&words, IDLE_SETTING);
-    }
+    if (strcmp(basename(*command), "codex") == 0 && isatty(STDOUT_FILENO) &&
+        accepts_no_daemon(command + 1))
+        ef_strings_add(&words, NO_DAEMON);
     while (*++command)
         ef_strings_add(&words, *command);
     return words;
