@@ -147,13 +147,14 @@ rules() {
     expect 125 'does not compile'
 }
 
-@test "skipped checks and unknown notices change nothing, and an unknown violation is a gap" {
-    printf '%s\n' '{"v":1,"kind":"skipped","count":7}' '{"v":1,"kind":"news","count":7}' |
+@test "skipped checks change nothing" {
+    echo '{"v":1,"kind":"skipped","count":7}' |
         cat - "$BUILD_EVENTS" | envfence learn --from - | cmp - "$EVENTS/build.expected"
-    for change in '.kind = "later"' '.names[0].reason = "odd"' '.caller = "guest"'; do
-        { exec_by insider A | jq "$change"; exec_by insider B; } >saved
-        envfence learn --from saved --force -o a.policy
-        same "$(rules a.policy)" $'mode enforce\ninclude base\nlocal B'
-        grep -qE '^# INCOMPLETE: .*(unknown|does not know)' a.policy
-    done
+}
+
+@test "an event that cannot be understood is an error, and no policy is written" {
+    { exec_by insider A; exec_by insider B | jq -c '.names[0].reason = "odd"'; } | jq -c . >saved
+    run envfence learn --from saved -o a.policy
+    expect 125 'saved:2: an event'\''s "reason" is unknown'
+    [[ ! -e a.policy ]]
 }

@@ -95,24 +95,19 @@ without_age() {
     same "$(jq -r '[.names[].verdict] | unique[]' <<<"$output")" violation
 }
 
-@test "skipped checks and unknown notices are neither the latest violation nor lost events" {
+@test "skipped checks are neither the latest violation nor lost events, and an added field is ignored" {
     denial A not-allowed '' >saved
     envfence why --from saved >expected
-    printf '%s\n' '{"v":1,"kind":"skipped","count":7}' '{"v":1,"kind":"news","count":7}' >>saved
-    envfence why --from saved | cmp - expected
+    { jq -c '.host = {"name": "a"}' saved; echo '{"v":1,"kind":"skipped","count":7}'; } |
+        envfence why --from - | cmp - expected
 }
 
-@test "an unknown kind, action, caller or reason is shown, and draws no advice" {
-    denial A not-allowed '' | jq -c '.kind = "later" | .path = "/k" | .rule = "a.policy:1" | .names = 5' >saved
-    run envfence why --from saved
-    expect 0 $'Refused: later attempt on /k\n  program: /usr/bin/make\n  rule:    a.policy:1'
-    expect 0 'does not know that kind'
-    denial A odd '' | jq -c '.action = "held" | .caller = "guest"' >saved
-    run envfence why --from saved
-    expect 0 'held: exec of /usr/bin/make'
-    expect 0 'PID 421, guest'
-    expect 0 'A is refused as odd'
-    [[ $output != *add:* ]]
+@test "an unknown kind, action, caller or reason is an error that names the line and the field" {
+    for field in kind action caller 'names[0].reason'; do
+        denial A not-allowed '' | jq -c "., (.$field = \"odd\")" >saved
+        run envfence why --from saved
+        expect 1 "saved:2: an event's \"${field##*.}\" is unknown"
+    done
 }
 
 @test "a process that was killed for something other than an exec is told why" {

@@ -47,9 +47,12 @@ static struct ef_event *recorded(enum ef_kind kind, size_t cut)
 static struct ef_event *parsed(const char *line)
 {
     json_auto_t *object = json_loads(line, 0, NULL);
+    struct ef_event *event = NULL;
+    struct ef_error error;
 
     assert_non_null(object);
-    return ef_event_from_json(object);
+    assert_int_equal(ef_event_from_json(object, &event, &error), 0);
+    return event;
 }
 
 static void assert_forms(const struct ef_event *event, const char *json, const char *words)
@@ -84,9 +87,6 @@ static void a_record_has_the_fields_of_its_kind_in_the_released_order(void **sta
         EF_EVENT struct ef_event *again = parsed(expected[kind][0]);
 
         assert_forms(event, expected[kind][0], expected[kind][1]);
-        /* Without the original, what is written is what was understood. */
-        json_auto_t *original = EF_TAKE(again->original);
-
         assert_forms(again, expected[kind][0], expected[kind][1]);
     }
 }
@@ -94,6 +94,7 @@ static void a_record_has_the_fields_of_its_kind_in_the_released_order(void **sta
 static void a_row_alone_gives_a_kind_its_fields_and_words(void **state)
 {
     const struct ef_kind_info row = {
+        .name = "new",
         .fields = EF_FIELD_TARGET_PID | EF_FIELD_SIGNAL | EF_FIELD_PATH,
         .line = "signal {signal} to {target} at {path}",
     };
@@ -101,7 +102,7 @@ static void a_row_alone_gives_a_kind_its_fields_and_words(void **state)
 
     (void)state;
     event->kind = &row;
-    event->kind_word = "new";
+    event->signal = 3;
     assert_forms(event, HEAD "\"new\"," CALLER ",\"target_pid\":5,\"signal\":3,\"path\":\"/p\"}",
                  "denied signal 3 to PID 5 at /p by a\\x0a[12] [gate on /ci]");
 }
@@ -114,9 +115,15 @@ static void each_row_has_the_texts_that_its_readers_need(void **state)
         EF_EVENT struct ef_event *event = recorded(kind, 0);
         EF_FREE char *line = ef_event_describe(event);
         EF_FREE char *headline = ef_event_phrase(event, row->headline, NULL);
+        EF_EVENT struct ef_event *copy = ef_event_copy(event);
+        json_auto_t *written = ef_event_to_json(event);
+        json_auto_t *rewritten = ef_event_to_json(copy);
 
-        assert_ptr_equal(ef_kind_find(row->name, true), row);
-        assert_true((row->fields & EF_FIELD_NAMES) || (row->explanation && row->attempt));
+        assert_true(json_equal(written, rewritten));
+        assert_ptr_equal(ef_kind_find(row->name), row);
+        assert_true((row->fields & EF_FIELD_NAMES) || row->attempt);
+        /* `why` explains a file by its cause. */
+        assert_true((row->fields & (EF_FIELD_NAMES | EF_FIELD_OPERATION)) || row->explanation);
         assert_null(strchr(line, '{'));
         assert_null(strchr(headline, '{'));
     }
@@ -129,23 +136,26 @@ static void a_record_that_is_not_whole_is_no_event(void **state)
     assert_null(recorded(EF_KIND_COUNT, 0));
 }
 
-static void what_this_release_does_not_know_is_passed_on_whole(void **state)
+static void an_unknown_word_is_an_error_that_names_its_field(void **state)
 {
     static const char *const lines[][2] = {
-        {HEAD "\"later\"," CALLER ",\"path\":\"/k\",\"rule\":\"a.policy:1\",\"pod\":{\"a\":[1]}}",
-         "denied later attempt on /k by a\\x0a[12] (a.policy:1) [gate on /ci]"},
-        {HEAD "\"news\",\"count\":4}", "news event, of a kind that this release does not know"},
-        {HEAD "\"exec\",\"action\":\"held\",\"comm\":\"a\",\"names\":[{\"name\":\"A\",\"reason\":"
-              "\"odd\"}]}",
-         "held exec by a[0]: A (odd)"},
+        {HEAD "\"odd\"," CALLER "}", "\"kind\""},
+        {HEAD "\"core\",\"action\":\"odd\",\"caller\":\"insider\"}", "\"action\""},
+        {HEAD "\"core\",\"action\":\"denied\",\"caller\":\"odd\"}", "\"caller\""},
+        {HEAD "\"exec\"," CALLER ",\"names\":[{\"name\":\"A\",\"reason\":\"odd\"}]}", "\"reason\""},
+        {HEAD "\"file\"," CALLER ",\"operation\":\"odd\"}", "\"operation\""},
+        {HEAD "\"file\"," CALLER ",\"operation\":\"read\",\"cause\":\"odd\"}", "\"cause\""},
     };
 
     (void)state;
     for (size_t i = 0; i < EF_COUNT(lines); i++) {
-        EF_EVENT struct ef_event *event = parsed(lines[i][0]);
+        json_auto_t *object = json_loads(lines[i][0], 0, NULL);
+        struct ef_event *event = NULL;
+        struct ef_error error;
 
-        assert_forms(event, lines[i][0], lines[i][1]);
-        assert_int_equal(ef_event_weight(event), i != 1);
+        assert_int_equal(ef_event_from_json(object, &event, &error), -EINVAL);
+        assert_null(event);
+        assert_non_null(strstr(error.text, lines[i][1]));
     }
 }
 
@@ -184,7 +194,7 @@ int main(void)
         cmocka_unit_test(a_row_alone_gives_a_kind_its_fields_and_words),
         cmocka_unit_test(each_row_has_the_texts_that_its_readers_need),
         cmocka_unit_test(a_record_that_is_not_whole_is_no_event),
-        cmocka_unit_test(what_this_release_does_not_know_is_passed_on_whole),
+        cmocka_unit_test(an_unknown_word_is_an_error_that_names_its_field),
         cmocka_unit_test(skipped_checks_are_neither_violations_nor_losses),
     };
 

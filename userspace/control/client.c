@@ -160,9 +160,11 @@ int ef_daemon_events(json_t *fields, ef_event_visitor *visit, void *context, str
         if (!object)
             break;
 
-        EF_EVENT struct ef_event *event = ef_event_from_json(object);
+        EF_EVENT struct ef_event *event = NULL;
 
-        result = visit(event, context);
+        result = ef_event_from_json(object, &event, error);
+        if (result == 0)
+            result = visit(event, context);
     }
     return result;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/policy.h"
+
 static FILE *open_text(char **text, size_t *size)
 {
     FILE *out = open_memstream(text, size);
@@ -44,10 +46,8 @@ static void print_phrase(FILE *out, const struct ef_event *event, const char *te
         const char *prefix;
         const char *value;
     } fillings[] = {
-        {"{kind}", "", event->kind_word},
         {"{program}", "", *event->program ? event->program : "a program"},
         {"{ of program}", " of ", event->program},
-        {"{ on path}", " on ", event->path},
         {"{operation}", "", describe_operation(event->operation)},
         {"{path}", "", event->path},
         {"{file}", "", *event->path ? event->path : "a file"},
@@ -93,7 +93,7 @@ static void print_names(FILE *out, const struct ef_event *event)
         const struct ef_event_name *item = &event->names[i];
 
         fprintf(out, "%s%s%s%s(%s%s%s)", i == 0 ? ": " : ", ", item->name,
-                item->truncated ? "..." : "", *item->name ? " " : "", item->reason_word,
+                item->truncated ? "..." : "", *item->name ? " " : "", ef_reason_name(item->reason),
                 *item->rule ? ", " : "", item->rule);
     }
     if (event->omitted > 0)
@@ -107,7 +107,7 @@ char *ef_event_describe(const struct ef_event *event)
     FILE *out = open_text(&text, &size);
 
     if (ef_event_is_violation(event))
-        fprintf(out, "%s ", event->action_word);
+        fprintf(out, "%s ", ef_action_name(event->action));
     print_phrase(out, event, event->kind->line, NULL);
     if (ef_event_is_violation(event))
         fprintf(out, " by %s[%" PRIu32 "]", event->comm, event->pid);

@@ -95,12 +95,9 @@ struct ef_event *ef_event_new(const struct ef_kind_info *kind, int64_t time)
 
     *event = (struct ef_event){
         .kind = kind,
-        .kind_word = kind->name,
         .fence = {.policy = "", .path = "", .container = "", .kubernetes_namespace = "", .pod = ""},
         .action = EF_ACTION_COUNT,
-        .action_word = "",
         .caller = EF_CALLER_COUNT,
-        .caller_word = "",
         .cgroup = "",
         .comm = "",
         .program = "",

@@ -14,14 +14,9 @@
 
 #define EF_EVENT_FORMAT 1 /* the `v` of each event */
 
-/*
- * An event of a later release may hold a word that this one does not know. Its enum then has the
- * value ..._COUNT, and the word is kept beside it.
- */
 struct ef_event_name {
     const char *name;
     enum ef_reason reason;
-    const char *reason_word;
     const char *rule; /* "file:line", or empty */
     bool truncated;
 };
@@ -39,15 +34,12 @@ struct ef_fence_label {
 
 struct ef_event {
     const struct ef_kind_info *kind;
-    const char *kind_word;
     const char *time; /* in UTC, in a form that sorts as text */
     bool has_fence;
     struct ef_fence_label fence;
-    /* Only a violation has these. */
+    /* Only a violation has these. In other events, `action` and `caller` are ..._COUNT. */
     enum ef_action action;
-    const char *action_word;
     enum ef_caller caller;
-    const char *caller_word;
     const char *cgroup;
     const char *comm;
     const char *program;
@@ -65,9 +57,8 @@ struct ef_event {
     enum ef_operation_on_file operation; /* 0 if the event does not say; so is `cause` */
     enum ef_file_cause cause;
     uint64_t count;
-    /* What it was read from, if that was JSON, so that unknown fields are passed on. */
+    /* These own the strings above: the JSON that the event was read from, or else `texts`. */
     json_t *original;
-    /* Owns the strings above. */
     char **texts;
     size_t text_count;
 };

@@ -24,7 +24,7 @@ static void put_names(json_t *object, const struct ef_event *event)
         json_t *item = json_object();
 
         put_text(item, "name", name->name);
-        put_text(item, "reason", name->reason_word);
+        put_text(item, "reason", ef_reason_name(name->reason));
         if (*name->rule)
             put_text(item, "rule", name->rule);
         if (name->truncated)
@@ -42,7 +42,7 @@ static void put_caller(json_t *object, const struct ef_event *event)
     put_number(object, "ppid", event->ppid);
     put_number(object, "uid", event->uid);
     put_text(object, "comm", event->comm);
-    put_text(object, "caller", event->caller_word);
+    put_text(object, "caller", ef_caller_name(event->caller));
     put_text(object, "program", event->program);
 }
 
@@ -70,16 +70,13 @@ static void put_fields_of_kind(json_t *object, const struct ef_event *event)
 
 json_t *ef_event_to_json(const struct ef_event *event)
 {
-    if (event->original)
-        return json_incref(event->original);
-
     json_t *object = json_object();
 
     put_number(object, "v", EF_EVENT_FORMAT);
     put_text(object, "time", event->time);
-    put_text(object, "kind", event->kind_word);
+    put_text(object, "kind", event->kind->name);
     if (ef_event_is_violation(event))
-        put_text(object, "action", event->action_word);
+        put_text(object, "action", ef_action_name(event->action));
     if (event->has_fence) {
         put_text(object, "policy", event->fence.policy);
         put_number(object, "owner", event->fence.owner);
@@ -104,62 +101,68 @@ char *ef_event_to_line(const struct ef_event *event, size_t *length)
     return ef_json_line(object, length);
 }
 
-static void read_names(struct ef_event *event, const json_t *names)
+/* Each read_ function returns the first field whose word is unknown, or NULL. */
+static const char *read_names(struct ef_event *event, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const json_t *item = json_array_get(names, i);
+        const char *reason = ef_json_string(item, "reason");
         struct ef_event_name *name = EF_APPEND(event->names, event->name_count);
 
         name->name = ef_json_string(item, "name");
-        name->reason_word = ef_json_string(item, "reason");
         name->rule = ef_json_string(item, "rule");
         name->truncated = json_is_true(json_object_get(item, "truncated"));
         name->reason = EF_REASON_MALFORMED;
-        while (name->reason < EF_REASON_COUNT &&
-               strcmp(ef_reason_name(name->reason), name->reason_word) != 0)
-            name->reason++;
+        while (strcmp(ef_reason_name(name->reason), reason) != 0) {
+            if (++name->reason == EF_REASON_COUNT)
+                return "reason";
+        }
     }
+    return NULL;
 }
 
-static void read_violation(struct ef_event *event, const json_t *object)
+static const char *read_violation(struct ef_event *event, const json_t *object)
 {
-    event->action_word = ef_json_string(object, "action");
-    event->caller_word = ef_json_string(object, "caller");
-    for (enum ef_action action = 0; action < EF_ACTION_COUNT; action++) {
-        if (strcmp(ef_action_name(action), event->action_word) == 0)
-            event->action = action;
-    }
-    for (enum ef_caller caller = 0; caller < EF_CALLER_COUNT; caller++) {
-        if (strcmp(ef_caller_name(caller), event->caller_word) == 0)
-            event->caller = caller;
-    }
     event->cgroup = ef_json_string(object, "cgroup");
     event->comm = ef_json_string(object, "comm");
     event->program = ef_json_string(object, "program");
     event->pid = (uint32_t)ef_json_number(object, "pid");
     event->ppid = (uint32_t)ef_json_number(object, "ppid");
     event->uid = (uid_t)ef_json_number(object, "uid");
+    event->action = 0;
+    while (strcmp(ef_action_name(event->action), ef_json_string(object, "action")) != 0) {
+        if (++event->action == EF_ACTION_COUNT)
+            return "action";
+    }
+    event->caller = 0;
+    while (strcmp(ef_caller_name(event->caller), ef_json_string(object, "caller")) != 0) {
+        if (++event->caller == EF_CALLER_COUNT)
+            return "caller";
+    }
+    return NULL;
 }
 
-static void read_operation(struct ef_event *event, const json_t *object)
+/* Either field may be missing, since "" is the name of 0. */
+static const char *read_operation(struct ef_event *event, const json_t *object)
 {
-    for (enum ef_operation_on_file operation = 0; operation < EF_FILE_OPERATION_COUNT;
-         operation++) {
-        if (strcmp(ef_operation_name(operation), ef_json_string(object, "operation")) == 0)
-            event->operation = operation;
+    while (strcmp(ef_operation_name(event->operation), ef_json_string(object, "operation")) != 0) {
+        if (++event->operation == EF_FILE_OPERATION_COUNT)
+            return "operation";
     }
-    for (enum ef_file_cause cause = 0; cause < EF_CAUSE_COUNT; cause++) {
-        if (strcmp(ef_cause_name(cause), ef_json_string(object, "cause")) == 0)
-            event->cause = cause;
+    while (strcmp(ef_cause_name(event->cause), ef_json_string(object, "cause")) != 0) {
+        if (++event->cause == EF_CAUSE_COUNT)
+            return "cause";
     }
+    return NULL;
 }
 
-static void read_fields_of_kind(struct ef_event *event, const json_t *object)
+static const char *read_fields_of_kind(struct ef_event *event, const json_t *object)
 {
     unsigned fields = event->kind->fields;
+    const char *unknown = NULL;
 
     if (fields & EF_FIELD_NAMES) {
-        read_names(event, json_object_get(object, "names"));
+        unknown = read_names(event, json_object_get(object, "names"));
         event->omitted = (uint32_t)ef_json_number(object, "omitted");
     }
     if (fields & EF_FIELD_TARGET_PID)
@@ -170,20 +173,17 @@ static void read_fields_of_kind(struct ef_event *event, const json_t *object)
         event->path = ef_json_string(object, "path");
     if (fields & EF_FIELD_RULE)
         event->rule = ef_json_string(object, "rule");
-    if (fields & EF_FIELD_OPERATION)
-        read_operation(event, object);
     if (fields & EF_FIELD_COUNT)
         event->count = (uint64_t)ef_json_number(object, "count");
+    return !unknown && (fields & EF_FIELD_OPERATION) ? read_operation(event, object) : unknown;
 }
 
 /* The strings are not copied: they stay in the object, to which the event holds a reference. */
-struct ef_event *ef_event_from_json(json_t *object)
+static const char *read_event(struct ef_event *event, json_t *object)
 {
-    const char *kind = ef_json_string(object, "kind");
-    struct ef_event *event = ef_event_new(ef_kind_find(kind, *ef_json_string(object, "action")), 0);
+    const char *unknown = ef_event_is_violation(event) ? read_violation(event, object) : NULL;
 
     event->original = json_incref(object);
-    event->kind_word = kind;
     event->time = ef_json_string(object, "time");
     event->has_fence = json_is_string(json_object_get(object, "fence"));
     event->fence.policy = ef_json_string(object, "policy");
@@ -192,15 +192,30 @@ struct ef_event *ef_event_from_json(json_t *object)
     event->fence.container = ef_json_string(object, "container");
     event->fence.kubernetes_namespace = ef_json_string(object, "namespace");
     event->fence.pod = ef_json_string(object, "pod");
-    if (ef_event_is_violation(event))
-        read_violation(event, object);
-    read_fields_of_kind(event, object);
-    return event;
+    return unknown ? unknown : read_fields_of_kind(event, object);
+}
+
+int ef_event_from_json(json_t *object, struct ef_event **event, struct ef_error *error)
+{
+    const struct ef_kind_info *kind = ef_kind_find(ef_json_string(object, "kind"));
+    EF_EVENT struct ef_event *typed = kind ? ef_event_new(kind, 0) : NULL;
+    const char *unknown = typed ? read_event(typed, object) : "kind";
+
+    if (unknown)
+        return ef_fail(error, -EINVAL,
+                       "an event's \"%s\" is unknown to envfence " EF_VERSION
+                       "; read the event with the release that made it",
+                       unknown);
+    *event = EF_TAKE(typed);
+    return 0;
 }
 
 struct ef_event *ef_event_copy(const struct ef_event *event)
 {
     json_auto_t *object = ef_event_to_json(event);
+    struct ef_event *copy = ef_event_new(event->kind, 0);
 
-    return ef_event_from_json(object);
+    /* The words come from our own tables, so none is unknown. */
+    read_event(copy, object);
+    return copy;
 }

@@ -140,24 +140,9 @@ const struct ef_kind_info ef_kind_skipped = {
 
 static const struct ef_kind_info *const daemon_kinds[] = {&ef_kind_lost, &ef_kind_skipped};
 
-static const struct ef_kind_info unknown_violation = {
-    .fields = EF_FIELD_PATH | EF_FIELD_RULE,
-    .line = "{kind} attempt{ on path}",
-    .headline = "{kind} attempt{ on path}",
-    .explanation = "This release does not know that kind of event. The release that made it can\n"
-                   "explain it, and `envfence events --json` shows all its fields.",
-    .attempt = "made an attempt of the unknown kind {kind}",
-};
+#define ROW_COUNT (EF_COUNT(kernel_kinds) + EF_COUNT(daemon_kinds))
 
-static const struct ef_kind_info unknown_notice = {
-    .category = EF_CATEGORY_NOTICE,
-    .line = "{kind} event, of a kind that this release does not know",
-    .total = "events of the unknown kind {kind}",
-};
-
-#define KNOWN_COUNT (EF_COUNT(kernel_kinds) + EF_COUNT(daemon_kinds))
-
-static const struct ef_kind_info *known_kind(size_t index)
+static const struct ef_kind_info *row_at(size_t index)
 {
     return index < EF_KIND_COUNT ? &kernel_kinds[index] : daemon_kinds[index - EF_KIND_COUNT];
 }
@@ -172,13 +157,13 @@ const char *ef_kind_name(enum ef_kind kind)
     return kernel_kinds[kind].name;
 }
 
-const struct ef_kind_info *ef_kind_find(const char *name, bool has_action)
+const struct ef_kind_info *ef_kind_find(const char *name)
 {
-    for (size_t i = 0; i < KNOWN_COUNT; i++) {
-        if (strcmp(known_kind(i)->name, name) == 0)
-            return known_kind(i);
+    for (size_t i = 0; i < ROW_COUNT; i++) {
+        if (strcmp(row_at(i)->name, name) == 0)
+            return row_at(i);
     }
-    return has_action ? &unknown_violation : &unknown_notice;
+    return NULL;
 }
 
 const char *ef_kind_names(void)
@@ -188,8 +173,8 @@ const char *ef_kind_names(void)
 
     if (joined)
         return joined;
-    for (size_t i = 0; i < KNOWN_COUNT; i++)
-        ef_strings_add(&names, known_kind(i)->name);
+    for (size_t i = 0; i < ROW_COUNT; i++)
+        ef_strings_add(&names, row_at(i)->name);
     joined = ef_strings_join(&names, " ");
     return joined;
 }

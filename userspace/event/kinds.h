@@ -27,7 +27,7 @@ enum ef_field {
 
 /* `line`, `headline`, `attempt` and `total` are templates for ef_event_phrase. */
 struct ef_kind_info {
-    const char *name; /* NULL in the rows for kinds that this release does not know */
+    const char *name;
     enum ef_category category;
     unsigned fields;
     const char *line; /* for `events` and the journal; in a violation it follows the action */
@@ -49,8 +49,8 @@ extern const struct ef_kind_info ef_kind_skipped;
 const struct ef_kind_info *ef_kind_info(enum ef_kind kind);
 const char *ef_kind_name(enum ef_kind kind);
 
-/* Never NULL. A kind from a later release counts as a violation if its event has an action. */
-const struct ef_kind_info *ef_kind_find(const char *name, bool has_action);
+/* Returns NULL if no kind has that name. */
+const struct ef_kind_info *ef_kind_find(const char *name);
 
 /* All the names, separated by spaces. */
 const char *ef_kind_names(void);

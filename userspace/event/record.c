@@ -28,7 +28,6 @@ static struct ef_event_name *add_name(struct ef_event *event, const char *name, 
 
     item->name = keep_bytes(event, name, length);
     item->reason = reason;
-    item->reason_word = ef_reason_name(reason);
     item->rule = keep_place(event, rule);
     return item;
 }
@@ -94,9 +93,7 @@ struct ef_event *ef_event_from_record(const struct ef_record *record, size_t siz
     event->fence.owner = record->owner;
     event->fence.path = keep_bytes(event, cgroup, record->fence_size);
     event->action = record->action;
-    event->action_word = ef_action_name(record->action);
     event->caller = record->caller;
-    event->caller_word = ef_caller_name(record->caller);
     event->cgroup = keep_bytes(event, cgroup, record->cgroup_size);
     event->comm = keep_bytes(event, record->comm, strnlen(record->comm, sizeof(record->comm)));
     event->program = keep_bytes(event, program, record->program_size);

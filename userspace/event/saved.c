@@ -87,14 +87,17 @@ static const char *check_violation(const json_t *event)
     return is_count(json_object_get(event, "ppid")) ? NULL : "ppid";
 }
 
-/* Nothing is asked of a kind that this release does not know, except that it has a name. */
 static const char *check_fields(json_t *event)
 {
-    const struct ef_kind_info *kind = ef_kind_find(ef_json_string(event, "kind"), false);
+    const char *name = ef_json_string(event, "kind");
+    const struct ef_kind_info *kind = ef_kind_find(name);
+
+    /* ef_event_from_json has the better message for a kind that is there but unknown. */
+    if (!kind)
+        return *name ? NULL : "kind";
+
     const char *field = kind->category == EF_CATEGORY_VIOLATION ? check_violation(event) : NULL;
 
-    if (!*ef_json_string(event, "kind"))
-        return "kind";
     if (field)
         return field;
     if ((kind->fields & EF_FIELD_COUNT) && !is_count(json_object_get(event, "count")))
@@ -120,8 +123,11 @@ static int take_event(struct reader *reader, json_t *event, struct ef_error *err
                        "an event's \"%s\" is missing or wrong; save the events again, whole",
                        field);
 
-    EF_EVENT struct ef_event *typed = ef_event_from_json(event);
+    EF_EVENT struct ef_event *typed = NULL;
+    int result = ef_event_from_json(event, &typed, error);
 
+    if (result < 0)
+        return result;
     reader->events++;
     return reader->visit(typed, reader->context);
 }

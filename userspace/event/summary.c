@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "event/describe.h"
+#include "policy/policy.h"
 
 #define NAME_WIDTH_MAX 40
 
@@ -35,7 +36,7 @@ static void count_violation(struct ef_summary *summary, const struct ef_event *e
 {
     json_auto_t *fresh =
         json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", name, "program", event->program, "kind",
-                  event->kind_word, "action", event->action_word, "reason", reason);
+                  event->kind->name, "action", ef_action_name(event->action), "reason", reason);
     EF_FREE char *key = json_dumps(fresh, JSON_COMPACT);
 
     add_to_row(&summary->rows, key, fresh, 1);
@@ -45,10 +46,9 @@ static void count_other(struct ef_summary *summary, const struct ef_event *event
 {
     EF_FREE char *text = ef_event_phrase(event, event->kind->total, NULL);
     json_auto_t *fresh = json_pack("{s:s}", "text", text);
-    uint64_t count = event->kind->fields & EF_FIELD_COUNT ? event->count : 1;
 
-    if (count > 0)
-        add_to_row(&summary->totals, event->kind_word, fresh, count);
+    if (event->count > 0)
+        add_to_row(&summary->totals, event->kind->name, fresh, event->count);
 }
 
 int ef_summary_add(const struct ef_event *event, void *summary)
@@ -59,7 +59,8 @@ int ef_summary_add(const struct ef_event *event, void *summary)
     else if (event->name_count == 0)
         count_violation(summary, event, event->path, "");
     for (size_t i = 0; i < event->name_count; i++)
-        count_violation(summary, event, event->names[i].name, event->names[i].reason_word);
+        count_violation(summary, event, event->names[i].name,
+                        ef_reason_name(event->names[i].reason));
     return 0;
 }
 

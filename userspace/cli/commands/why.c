@@ -20,9 +20,9 @@ static bool is_same_attempt(const struct ef_event *event, const struct ef_event 
 {
     const struct ef_event *first = reports[0];
 
-    if (strcmp(event->kind_word, first->kind_word) != 0 ||
-        strcmp(event->program, first->program) != 0 || strcmp(event->cgroup, first->cgroup) != 0 ||
-        strcmp(event->comm, first->comm) != 0 || strcmp(event->path, first->path) != 0)
+    if (event->kind != first->kind || strcmp(event->program, first->program) != 0 ||
+        strcmp(event->cgroup, first->cgroup) != 0 || strcmp(event->comm, first->comm) != 0 ||
+        strcmp(event->path, first->path) != 0)
         return false;
     for (size_t i = 0; i < count; i++) {
         if (strcmp(reports[i]->fence.path, event->fence.path) == 0)

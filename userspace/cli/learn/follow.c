@@ -29,8 +29,12 @@ static void *read_events(void *context)
     for (bool ended = false; !ended;) {
         ssize_t length = getline(&client->line, &client->capacity, client->stream);
         json_auto_t *object = length > 0 ? json_loadb(client->line, (size_t)length, 0, NULL) : NULL;
-        EF_EVENT struct ef_event *event = object ? ef_event_from_json(object) : NULL;
+        EF_EVENT struct ef_event *event = NULL;
+        struct ef_error error;
 
+        /* That ends the reading, and the violations from there on count as lost. */
+        if (object && ef_event_from_json(object, &event, &error) < 0)
+            ef_say("cannot follow the events: %s", error.text);
         pthread_mutex_lock(&follower->lock);
         if (event)
             ef_observations_add(event, follower->observations);

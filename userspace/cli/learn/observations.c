@@ -97,12 +97,7 @@ static void add_item(struct ef_observations *observations, const struct ef_event
     EF_FREE char *name = ef_unescape(item->name);
     enum ef_reason reason = item->reason;
 
-    if (reason == EF_REASON_COUNT || event->caller == EF_CALLER_COUNT) {
-        EF_FREE char *attempt =
-            ef_format("passed %s in a way that this release does not know", item->name);
-
-        note_attempt(observations, event, attempt);
-    } else if (reason == EF_REASON_MISSING) {
+    if (reason == EF_REASON_MISSING) {
         EF_FREE char *attempt = ef_format("started a program without the required %s", item->name);
 
         note_attempt(observations, event, attempt);

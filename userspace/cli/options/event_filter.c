@@ -114,7 +114,7 @@ bool ef_event_filter_passes(const struct ef_event_filter *filter, const struct e
 {
     const char *time = event->time;
 
-    return is_among(filter->kinds, event->kind_word) &&
+    return is_among(filter->kinds, event->kind->name) &&
            (!event->has_fence || is_among(filter->policies, event->fence.policy)) &&
            is_within(&filter->cgroups, event) && strcmp(time, filter->since) >= 0 &&
            (!*filter->until || strcmp(time, filter->until) <= 0);

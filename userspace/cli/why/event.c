@@ -41,19 +41,17 @@ static char *describe_process(const struct ef_event *event, long long pid, bool 
 
 static const char *outcome_of(const struct ef_event *event)
 {
-    switch (event->action) {
-    case EF_ACTION_DENIED:
-        return "Refused";
-    case EF_ACTION_KILLED:
-        return event->kind->fields & EF_FIELD_NAMES ? "Killed before it ran" : "Killed";
-    case EF_ACTION_STRIPPED:
-        return "Ran without some variables";
-    case EF_ACTION_LOGGED:
-        return "Only logged (mode audit)";
-    case EF_ACTION_COUNT:
-        break;
-    }
-    return event->action_word;
+    static const char *const outcomes[] = {
+        [EF_ACTION_DENIED] = "Refused",
+        [EF_ACTION_KILLED] = "Killed",
+        [EF_ACTION_STRIPPED] = "Ran without some variables",
+        [EF_ACTION_LOGGED] = "Only logged (mode audit)",
+    };
+    _Static_assert(EF_COUNT(outcomes) == EF_ACTION_COUNT, "one for each action");
+
+    if (event->action == EF_ACTION_KILLED && (event->kind->fields & EF_FIELD_NAMES))
+        return "Killed before it ran";
+    return outcomes[event->action];
 }
 
 static void print_headline(const struct ef_event *event, bool is_recent)
@@ -81,7 +79,7 @@ static const char *standing_of(const struct ef_event *event)
     };
     _Static_assert(EF_COUNT(standings) == EF_CALLER_COUNT, "one for each caller");
 
-    return event->caller < EF_CALLER_COUNT ? standings[event->caller] : event->caller_word;
+    return standings[event->caller];
 }
 
 static void print_facts(const struct ef_event *event, bool is_recent)

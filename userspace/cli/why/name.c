@@ -197,12 +197,6 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
     EF_FREE char *program = ef_unescape(event->program);
     enum ef_reason reason = item->reason;
 
-    if (reason == EF_REASON_COUNT) {
-        printf("%s is refused as %s\n", *item->name ? item->name : "An entry", item->reason_word);
-        ef_why_print_note("note:",
-                          "this release does not know that reason, so it suggests no line.");
-        return;
-    }
     if (!name || !*name || reason <= EF_REASON_MALFORMED || reason == EF_REASON_UNREADABLE) {
         print_nameless(reason, advice);
         return;
