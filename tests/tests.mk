@@ -1,18 +1,27 @@
-# make test, test-remaining, test-all, stress and demo. tools/run-tests says what runs where.
+# make test, test-all and demo. tests/plan.txt says what runs where, and suites.mk has the suites.
 JOBS ?= $(shell nproc)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+RUN_TESTS = BUILD=$(BUILD) tools/run-tests $(if $(ON),--config $(ON))
 
-.PHONY: test test-remaining test-all stress demo test-build test-programs unit-tests upgrade-build
+.PHONY: test test-all demo prepare-tests test-build test-programs unit-tests upgrade-build
 
-SCOPE_test-remaining := --remaining
-SCOPE_test-all := --all
-SCOPE_stress := --stress
+ifeq ($(SUITE),)
+test: prepare-tests
+	@$(RUN_TESTS) $(TESTS)
+
+test-all: prepare-tests
+	@$(RUN_TESTS) --all $(TESTS)
+else
+test: $(SUITE:%=suite/%)
+
+test-all:
+	$(error test-all takes no SUITE; run make test SUITE=$(SUITE))
+endif
 
 # Dependencies come first, in a step of their own: make reads their flags when it starts.
-test test-remaining test-all stress:
+prepare-tests:
 	@tools/install-deps build test guest root
 	+@$(SUBMAKE) test-build
-	@BUILD=$(BUILD) tools/run-tests $(SCOPE_$@) $(if $(ON),--config $(ON)) $(TESTS)
 
 demo:
 	@tools/install-deps build guest

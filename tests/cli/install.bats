@@ -61,11 +61,12 @@ install_to() {
     same "$(<root/etc/envfence/bindings)" '/mine base'
 }
 
-@test "the Makefile has every target that the manual names" {
+@test "the Makefile has every target and suite that the manual names" {
     local target
     # Asked about a target that is not there, make prints its rules and runs none.
     make -pqC "$CHECKOUT" no-such-target >rules 2>/dev/null || true
     grep -ohE '(`|^)make [a-z][a-z0-9-]*' "$CHECKOUT"/{README.md,docs/*.md} | cut -d ' ' -f 2 >targets
+    grep -ohP 'SUITE=\K[a-z0-9-]+' "$CHECKOUT"/{README.md,docs/*.md} | sed 's|^|suite/|' >>targets
     grep -qx test-all targets
     while read -r target; do
         grep -q "^$target:" rules || { echo "there is no target $target"; return 1; }

@@ -1,35 +1,61 @@
-# What tools/run-tests runs where, by the header lines of the end-to-end files.
+# What runs where: tests/plan.txt, and the suites of make test.
 load cli
 
-RUN_TESTS=$BATS_TEST_DIRNAME/../../tools/run-tests
+CHECKOUT=$BATS_TEST_DIRNAME/../..
+RUN_TESTS=$CHECKOUT/tools/run-tests
 
-# runs HEADER [OPTION...]: the runs of a file that starts so, on one line.
+# runs COLUMNS [OPTION...]: the runs, on one line, in a checkout whose one file has that row.
 runs() {
-    printf '%b\n' "$1" >file.bats
-    "$RUN_TESTS" --list "${@:2}" file.bats | cut -d ' ' -f 2- | paste -sd ,
+    mkdir -p tools tests/e2e
+    cp -r "$RUN_TESTS" "$CHECKOUT/tools/guest.d" tools/
+    touch tests/e2e/a.bats
+    echo "e2e/a.bats $1" >tests/plan.txt
+    tools/run-tests --list "${@:2}" >listed || return
+    cut -d ' ' -f 2- listed | paste -sd ,
 }
 
-@test "a file with no header runs on the five default configurations, or on any that is asked for" {
-    same "$(runs '')" '6.1 1,6.12 1,7.x 1,7.x-nolsm 1,stock-ubuntu 1'
-    same "$(runs '' --config 6.12-nolsm)" '6.12-nolsm 1'
-    same "$(runs '# configurations: 6.12' --config 6.1)" ''
+@test "'any' is the five default configurations, or the one that is asked for" {
+    same "$(runs '- - 1 any' --all)" '7.x 1,stock-ubuntu 1,6.1 1,6.12 1,7.x-nolsm 1'
+    same "$(runs '- - 1 any' --config 6.12-nolsm)" '6.12-nolsm 1'
+    same "$(runs '- - 1 6.12' --config 6.1)" ''
 }
 
-@test "CI adds stock-ubuntu or the configurations that a file names, and repeats no run of make test" {
-    same "$(runs '# cpus: 2 1' --remaining)" 'stock-ubuntu 2'
-    same "$(runs '# then in CI: 6.1 6.12' --remaining)" '6.1 1,6.12 1'
-    same "$(runs '# then in CI: none' --remaining)" ''
-    same "$(runs '# routinely: stock-ubuntu' --remaining)" ''
-    same "$(runs '# configurations: 6.12\n# routinely: none' --remaining)" '6.12 1'
+@test "make test and CI each take their own column, and the first number of CPUs" {
+    same "$(runs '7.x 6.1,6.12 2,1 any')" '7.x 2'
+    same "$(runs '7.x 6.1,6.12 2,1 any' --remaining)" '6.1 2,6.12 2'
+    same "$(runs '7.x - 1 any' --remaining)" ''
 }
 
 @test "stress runs only the files that ask for it, with each of their CPU counts" {
-    same "$(runs '# configurations: 6.1\n# cpus: 1 2' --stress)" ''
-    same "$(runs '# configurations: 6.1\n# cpus: 1 2\n# stress: yes' --stress)" '6.1 1,6.1 2'
+    same "$(runs '- - 1,2 6.1' --stress)" ''
+    echo '# stress: yes' >tests/e2e/a.bats
+    same "$(runs '- - 1,2 6.1' --stress)" '6.1 1,6.1 2'
 }
 
-@test "make test-all runs every end-to-end file, and has each run of CI" {
+@test "a file with no row, two rows or the wrong number of columns is an error" {
+    for row in '- - 1' '7.x, 6.1 - 1 any' $'- - 1 any\ne2e/a.bats - - 1 any'; do
+        run runs "$row"
+        expect 125 'needs one row of five columns'
+    done
+    touch tests/e2e/b.bats
+    run runs '- - 1 any'
+    expect 125 'tests/e2e/b.bats has no row in tests/plan.txt'
+}
+
+@test "every row names a file" {
+    cd "$CHECKOUT/tests"
+    awk '/^[^#]/ { print $1 }' plan.txt | xargs ls >/dev/null
+}
+
+@test "make test-all runs every end-to-end file and each run of CI, which repeats none" {
     "$RUN_TESTS" --list --all | sort >all
-    same "$(cut -d ' ' -f 1 all | sort -u)" "$(cd "$BATS_TEST_DIRNAME/../.." && printf '%s\n' tests/e2e/*.bats | sort)"
-    same "$({ "$RUN_TESTS" --list && "$RUN_TESTS" --list --remaining; } | sort | comm -23 - all)" ''
+    { "$RUN_TESTS" --list && "$RUN_TESTS" --list --remaining; } | sort >ci
+    same "$(cut -d ' ' -f 1 all | sort -u)" "$(cd "$CHECKOUT" && printf '%s\n' tests/e2e/*.bats | sort)"
+    same "$(uniq -d ci)" ''
+    same "$(comm -23 ci all)" ''
+}
+
+@test "an unknown suite is an error that lists the suites" {
+    run make -C "$CHECKOUT" test SUITE=agent
+    expect 2 "there is no suite 'agent'; the suites are: remaining stress agents"
 }

@@ -1,4 +1,3 @@
-# configurations: stock-ubuntu 6.1
 # needs: systemd
 # packages: tests/containers/packages
 # Debian's Podman and Docker, with runc and crun, and envfence installed from its package.

@@ -1,4 +1,3 @@
-# configurations: stock-ubuntu
 # needs: systemd
 # packages: tests/containers/packages
 # The action's script and the preset ci-sealed, on a host that is laid out like a CI runner: alice has

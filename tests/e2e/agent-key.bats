@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12 7.x-nolsm 6.12-lockdown
-# routinely: stock-ubuntu
-# then in CI: 6.12-lockdown
 # The agent-key scenario, with stripping and through `envfence exec`.
 load helpers
 

@@ -1,5 +1,3 @@
-# configurations: 6.1 6.12 7.x stock-ubuntu
-# routinely: none
 # Random policies, environments and files get the same verdicts from the kernel as from the reference.
 load helpers
 

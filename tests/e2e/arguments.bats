@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
 # Under `seal`, the arguments of holders and of processes outside cannot be read.
 load helpers
 

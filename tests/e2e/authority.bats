@@ -1,4 +1,3 @@
-# routinely: 6.1
 # Who may ask the daemon for what, and what a user's own fence may never do to a privileged program.
 load helpers
 

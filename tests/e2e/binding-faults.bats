@@ -1,4 +1,3 @@
-# routinely: none
 # Whatever is wrong with the bindings or their policies, the daemon starts, and nothing is loosened.
 load helpers
 load bindings

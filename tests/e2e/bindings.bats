@@ -1,4 +1,3 @@
-# routinely: 6.1
 # Bindings, and the launchers that execute themselves in a new cgroup.
 load helpers
 load bindings

@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu
-# routinely: none
 # What `run` says at its start and end, and how `why` and `status` give it again.
 load helpers
 

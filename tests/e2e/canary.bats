@@ -1,6 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
-# then in CI: none
 # At a cold start the canary gets three tries.
 load helpers
 load bindings

@@ -1,4 +1,3 @@
-# routinely: 7.x stock-ubuntu
 # No process in an enforcing fence can move itself or another out of it, even where it owns the
 # cgroup files.
 load helpers

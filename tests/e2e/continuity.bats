@@ -1,6 +1,3 @@
-# routinely: none
-# then in CI: 6.1
-# cpus: 2
 # stress: yes
 # Swaps, reloads, crashes and upgrades leave no instant without enforcement, and refuse nothing that
 # is allowed before and after.

@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
 # A holder that crashes leaves no core, wherever the host puts cores.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: none
 # The guard outlives the daemon, and no command pretends that there is a guard when there is none.
 load helpers
 

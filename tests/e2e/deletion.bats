@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
 # No tool can destroy a secret that it cannot read, and what holds none can still be cleaned up.
 load helpers
 load files

@@ -1,4 +1,3 @@
-# routinely: 6.1
 # A descriptor that a fenced process could not have opened does not reach it ready-made.
 load helpers
 

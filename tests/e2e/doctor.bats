@@ -1,4 +1,3 @@
-# routinely: none
 # doctor says what this host can enforce, and how to mend what it cannot.
 load helpers
 

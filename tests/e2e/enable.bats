@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu
-# routinely: none
 # `run` with no policy named, and an agent that is started by its bare name.
 load helpers
 load files

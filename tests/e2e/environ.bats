@@ -1,5 +1,3 @@
-# routinely: stock-ubuntu 7.x
-# then in CI: 6.1
 # A process in a fence cannot open another process's environ, by any path.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: 7.x
 # What an event says, and where it goes.
 load helpers
 

@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu
-# routinely: none
 # Work that a fence must not break, each beside what it must still keep.
 load helpers
 

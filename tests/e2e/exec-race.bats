@@ -1,6 +1,3 @@
-# routinely: 6.1
-# then in CI: none
-# cpus: 2
 # stress: yes
 # The first exec hook reads memory that the caller's other threads can change. The second hook
 # judges the kernel's own copy, and kills what slipped by.

@@ -1,5 +1,3 @@
-# routinely: stock-ubuntu 7.x
-# then in CI: 6.1 6.12
 # A forbidden name is stopped however the exec is made, and wherever it lies in the environment.
 load helpers
 

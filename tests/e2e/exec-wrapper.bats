@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12 7.x-nolsm 6.12-lockdown
-# routinely: none
-# then in CI: stock-ubuntu 6.12-lockdown
 # envfence exec drops what the fences would refuse, and becomes the command.
 load helpers
 

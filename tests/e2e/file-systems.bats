@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: none
-# then in CI: 7.x stock-ubuntu
 # Files are guarded on what is mounted late, on NFS, 9p and btrfs, and where letter case is ignored.
 load helpers
 load files

@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: none
-# then in CI: stock-ubuntu 6.1
 # A file is known by what it is: no other path, name or descriptor opens a hidden one.
 load helpers
 load files

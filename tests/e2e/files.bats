@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
 # `hide`, `show` and `grant` for files: what each form of path covers, and what goes on working.
 load helpers
 load files

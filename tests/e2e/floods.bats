@@ -1,4 +1,3 @@
-# routinely: none
 # More violations than the kernel's queue or the daemon's history can hold.
 load helpers
 

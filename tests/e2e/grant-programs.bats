@@ -1,4 +1,3 @@
-# routinely: none
 # Which file a grant's PROGRAM means.
 load helpers
 

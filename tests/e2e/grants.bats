@@ -1,4 +1,3 @@
-# routinely: 7.x
 # Who is entitled to a granted name. Trust only narrows.
 load helpers
 

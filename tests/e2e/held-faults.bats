@@ -1,5 +1,3 @@
-# configurations: stock-ubuntu 6.1 6.12-lockdown
-# routinely: none
 # The daemon dies, or a call fails it, at each step of stripping an exec.
 load helpers
 load held

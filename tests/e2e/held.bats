@@ -1,6 +1,3 @@
-# configurations: stock-ubuntu 6.1 7.x 6.12-lockdown 7.x-nolsm
-# routinely: stock-ubuntu
-# then in CI: 6.1
 # stress: yes
 # Stripping by the daemon, which holds each such exec until it has overwritten the entries.
 # strip.bats has what is stripped, and runs under lockdown too.

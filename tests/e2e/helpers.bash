@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # variables are shared with Bats and the tests
-# The helpers of the end-to-end tests, which run as root in a guest. A test file starts with
+# The helpers of the end-to-end tests, which run as root in a guest. A test file has a row in
+# tests/plan.txt, and starts with
 #
-#   # routinely: 7.x                          (optional; docs/testing.md has these lines)
-#   # needs: systemd                          (optional)
+#   # needs: systemd                          (optional; docs/testing.md has these lines)
 #   load helpers
 #
 # Each test then finds a live daemon, and runs in a folder ($T, with a subfolder w/ that anyone can

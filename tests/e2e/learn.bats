@@ -1,5 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
 # `learn` on a running command. tests/cli/learn.bats has the proposal's text.
 load helpers
 load ../learn/learn

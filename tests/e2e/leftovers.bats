@@ -1,5 +1,3 @@
-# routinely: none
-# then in CI: none
 # stress: yes
 # Runs leave nothing behind.
 load helpers

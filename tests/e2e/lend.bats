@@ -1,5 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
 # `lend`: a program has a file or a name whoever starts it, and nobody else does.
 load helpers
 load files

@@ -1,5 +1,3 @@
-# configurations: stock-ubuntu 6.12-lockdown
-# then in CI: 6.12-lockdown
 # Under lockdown the kernel cannot strip, so the daemon does, and nobody has to set anything.
 load helpers
 load bindings

@@ -1,6 +1,3 @@
-# configurations: 6.1
-# routinely: none
-# then in CI: none
 # Ten times the usual size, and a daemon that neither sleeps nor works for a user over quota.
 load helpers
 load bindings

@@ -1,4 +1,3 @@
-# routinely: 7.x stock-ubuntu
 # From inside a fence, only the memory of its insiders can be reached.
 load helpers
 

@@ -1,6 +1,4 @@
-# configurations: 6.1 stock-ubuntu
-# routinely: none
-# status --prometheus and daemon --metrics-file. `make test-package` also gives them to promtool.
+# status --prometheus and daemon --metrics-file. The package suite also gives them to promtool.
 load helpers
 
 has_line() {

@@ -1,4 +1,3 @@
-# routinely: 7.x
 # Fences nest, and each must be satisfied. Outside them nothing changes.
 load helpers
 

@@ -1,5 +1,3 @@
-# configurations: stock-ubuntu 7.x 6.1 6.12
-# routinely: none
 # The hook and the wrapper, with Debian's runc and crun and no engine.
 load helpers
 load container-files

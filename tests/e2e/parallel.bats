@@ -1,6 +1,3 @@
-# configurations: stock-ubuntu 7.x-nolsm
-# routinely: none
-# cpus: 2 1
 # stress: yes
 # Without the bpf LSM the kernel skips a program while another task is preempted inside it. Under
 # parallel load that happens all the time, and must never let anything through.

@@ -1,4 +1,3 @@
-# routinely: none
 # Situations that people have met, under the presets: first the leak, then its absence.
 load helpers
 load server-token

@@ -1,6 +1,3 @@
-# configurations: 7.x 6.1 stock-ubuntu 7.x-nolsm
-# routinely: none
-# then in CI: none
 # guest: --append preempt=full
 # stress: yes
 # Neither a crowd of preempted execs nor a shortage of memory gets an innocent exec killed.

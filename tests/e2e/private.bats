@@ -1,4 +1,3 @@
-# routinely: none
 # private NAME: a fresh folder for each run, removed afterwards without following anything out of it.
 load helpers
 

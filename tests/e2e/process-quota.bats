@@ -1,6 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
-# then in CI: none
 # guest: --memory 4096
 # stress: yes
 # The kernel tracks only so many processes. A user who has too many hurts nobody else, is told, and

@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12
-# routinely: 7.x
-# then in CI: stock-ubuntu 6.1
 # `protect`: the fence reads a path, and cannot change it in any way.
 load helpers
 load files

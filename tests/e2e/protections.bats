@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu
-# routinely: none
-# then in CI: 7.x stock-ubuntu
 # What the default policy protects: all that runs outside the fence unasked, and the next agent.
 load helpers
 load files

@@ -1,5 +1,3 @@
-# configurations: 6.12
-# routinely: none
 # The JSON that release 0.1.0 printed in a guest, against what this build prints in the same scene.
 load helpers
 

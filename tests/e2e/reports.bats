@@ -1,5 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
 # Summaries, filters and the status, and that no output can be steered by a name.
 load helpers
 

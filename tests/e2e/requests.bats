@@ -1,4 +1,3 @@
-# routinely: none
 # An ordinary user cannot hurt the daemon, or other users through it.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: none
 # Root's daemon rereads only what root alone can have changed, and a failed tag changes nothing.
 load helpers
 load bindings

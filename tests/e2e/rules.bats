@@ -1,4 +1,3 @@
-# routinely: 6.1
 # The kernel gives each kind of policy line its meaning, in enforce and audit mode.
 load helpers
 

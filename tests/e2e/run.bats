@@ -1,4 +1,3 @@
-# routinely: 7.x
 # envfence run: one command, for any user, in a fence of its own.
 load helpers
 

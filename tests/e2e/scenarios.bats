@@ -1,4 +1,3 @@
-# routinely: none
 # Situations that people have met, with real programs: first the leak, then its absence.
 load helpers
 

@@ -1,5 +1,3 @@
-# configurations: stock-ubuntu 7.x 6.1 6.12 7.x-nolsm
-# then in CI: 6.1
 # stress: yes
 # In a sealed fence a holder, or a process outside, can be asked to stop, go on or end, and no more.
 load helpers

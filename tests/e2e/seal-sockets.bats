@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu 6.1 6.12 7.x-nolsm
-# routinely: 7.x
-# then in CI: stock-ubuntu 6.1
 # A sealed fence reaches only the sockets that were made inside it, shown or granted.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: none
 # An events file or a metrics file that fails is a warning, is tried again, and unfences nothing.
 load helpers
 load bindings

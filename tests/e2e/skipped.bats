@@ -1,5 +1,3 @@
-# configurations: stock-ubuntu 7.x-nolsm 6.12-nolsm
-# routinely: none
 # Without the bpf LSM, every guard holds when the kernel skips one sort of program. To make that
 # certain and not a matter of luck, these tests detach all programs of that sort.
 load helpers

@@ -1,4 +1,3 @@
-# routinely: 7.x
 # local names pass only from an insider. Who is one is kept for each process and each fence.
 load helpers
 

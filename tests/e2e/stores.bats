@@ -1,6 +1,3 @@
-# configurations: 7.x stock-ubuntu
-# routinely: none
-# then in CI: 7.x stock-ubuntu
 # The default policy guards a store wherever people really keep it.
 load helpers
 load files

@@ -1,6 +1,3 @@
-# configurations: 7.x 6.1 6.12 7.x-nolsm 6.12-nolsm
-# routinely: none
-# then in CI: none
 # The helper that writes to a process's memory is in the kernel only once a policy needs it, and
 # never if root says so.
 load helpers

@@ -1,5 +1,3 @@
-# routinely: 7.x stock-ubuntu
-# then in CI: 6.1 7.x-nolsm
 # mode strip: offending entries are removed, and the exec goes on. Under lockdown the daemon does it.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: none
 # needs: systemd
 # With systemd as PID 1 and an ordinary user's own service manager, which owns its cgroup files.
 load helpers

@@ -1,4 +1,3 @@
-# routinely: none
 # tag, untag, reload and status.
 load helpers
 

@@ -1,4 +1,3 @@
-# routinely: none
 # Under run, a program in a real terminal behaves as it does without it.
 load helpers
 load terminal

@@ -1,5 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
 # What `why` says really works. tests/cli/why.bats has its wording.
 load helpers
 

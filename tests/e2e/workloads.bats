@@ -1,5 +1,3 @@
-# configurations: 6.12 stock-ubuntu
-# routinely: none
 # Everyday work goes on under the agent preset, with no rule added.
 load helpers
 load ../workloads/workloads

@@ -1,4 +1,3 @@
-# configurations: 6.12
 # packages: tests/workloads/packages
 # guest: --timeout 3600
 # A policy that is learned from a workload runs it under enforce, and keeps secrets out.

@@ -1,4 +1,3 @@
-# configurations: stock-ubuntu 7.x
 # packages: tests/sealed/packages
 # Real clients log in from a tool's shell under `sealed`, while that shell finds no secret.
 load ../e2e/helpers

@@ -1,4 +1,3 @@
-# configurations: stock-ubuntu 7.x
 # needs: systemd
 # packages: tests/sealed/packages
 # An ordinary user's agent in a real systemd session. Each route leaks without `sealed`, and not with it.

@@ -1,4 +1,3 @@
-# configurations: 6.12
 # packages: tests/workloads/packages
 # The toolchains preset is complete: under ci-gate a workload needs only its project's own names.
 load ../e2e/helpers

@@ -1,4 +1,3 @@
-# configurations: 6.12
 # packages: tests/workloads/packages
 # The workloads that take minutes under emulation. tests/e2e/workloads.bats has the others.
 load ../e2e/helpers

@@ -1,4 +1,3 @@
-# configurations: 6.12
 # packages: tests/toolchains/packages
 # Toolchains that are too large or too slow for make test.
 load ../e2e/helpers

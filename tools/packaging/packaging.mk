@@ -1,5 +1,5 @@
-# make install and make deb, and the tests that need a guest of their own.
-.PHONY: install deb test-package test-arm64
+# make install and make deb.
+.PHONY: install deb
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
@@ -55,21 +55,3 @@ deb:
 	rm -rf $(PACKAGE_TREE)
 	+@$(SUBMAKE) -s install PREFIX=/usr DESTDIR=$(PACKAGE_TREE)
 	tools/packaging/build-deb $(PACKAGE_TREE) $(VERSION) $(DEB)
-
-test-package: deb
-	@tools/install-deps guest root
-	lintian --fail-on error $(DEB)
-	+@$(SUBMAKE) -s upgrade-build test-programs
-	@BUILD=$(BUILD) tests/package/run $(or $(ON),6.1) $(DEB) '$(FILTER)'
-
-ARM64_BUILD := $(BUILD)/arm64
-ARM64_TESTS := $(addprefix tests/e2e/,exec-ways.bats environ.bats strip.bats grants.bats)
-
-test-arm64:
-	@tools/install-deps build guest root arm64
-	+@debian=$$(tools/guest-arm64) && \
-	PKG_CONFIG_LIBDIR=$$debian/sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$$debian/sysroot/usr/share/pkgconfig \
-	    $(SUBMAKE) -s all test-programs BUILD=$(ARM64_BUILD) \
-	    CC="aarch64-linux-gnu-gcc --sysroot=$$debian/sysroot" && \
-	BUILD=$(ARM64_BUILD) tools/guest --config 6.12-arm64 --timeout 1800 --root "$$debian/root.img" \
-	    --kernel "$$debian/kernel" -- bats --tap --print-output-on-failure $(or $(TESTS),$(ARM64_TESTS))
