@@ -22,7 +22,7 @@ FUZZ_QUICK_RUNS_policy := 10000
 $(FUZZ)/%.o: %.c Makefile tests/fuzz.mk
 	@mkdir -p $(@D)
 	@$(CLANG) $(COMPILE_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -DEF_DFA_STATES_MAX=2000 \
-	    $(if $(filter interner determinise minimise pack,$(notdir $*)),-fno-sanitize-coverage=trace-cmp) \
+	    $(if $(filter interner subset determinise pack,$(notdir $*)),-fno-sanitize-coverage=trace-cmp) \
 	    -MD -MP -c -o $@ $<
 
 $(FUZZ)/userspace/policy/load/presets.o: $(BUILD)/generated/preset_texts.inc

@@ -3,7 +3,10 @@
  *
  * The tables are a deterministic automaton over byte classes:
  *
- *     struct ef_tables | cells[states * classes] | padding to 8 | struct ef_verdict[verdicts]
+ *     struct ef_tables | dense states | sparse states | padding to 8 | struct ef_verdict[verdicts]
+ *
+ * A dense state is a row with a cell for each class. Most states lie on the way through one name or
+ * path, and differ from some dense state only in the next byte or two. Those are sparse.
  *
  * A position below `states` is a state, and any other is the verdict `position - states`. Text is
  * fed with its closing NUL, which always leads to a verdict. So does any earlier byte that settles
@@ -66,7 +69,7 @@ enum ef_start {
     EF_START_COUNT,
 };
 
-#define EF_STARTS_MAX 9
+#define EF_STARTS_MAX 8
 _Static_assert(EF_START_COUNT <= EF_STARTS_MAX, "more starts need a new layout of the tables");
 
 struct ef_tables {
@@ -74,10 +77,21 @@ struct ef_tables {
     __u16 classes;
     __u16 verdicts;
     __u16 start[EF_STARTS_MAX]; /* by enum ef_start; those to spare are 0 */
+    __u16 sparse_states;        /* how many of `states` are. They come last */
     __u64 required;             /* the bits that an exec must supply */
     __u8 class_of[256];
     __u16 cells[];
 };
+
+#define EF_SPARSE_CLASSES 2
+
+struct ef_sparse_state {
+    __u16 targets[EF_SPARSE_CLASSES];
+    __u8 classes[EF_SPARSE_CLASSES];
+    __u16 fallback; /* the dense state whose row holds for every other class */
+};
+
+#define EF_SPARSE_CELLS (sizeof(struct ef_sparse_state) / sizeof(__u16))
 
 struct ef_verdict {
     union {
@@ -125,9 +139,23 @@ struct ef_tally {
  */
 #define EF_OPAQUE(variable) __asm__("" : "+r"(variable))
 
+EF_INLINE __u64 ef_tables_dense_states(const struct ef_tables *tables)
+{
+    return (__u64)tables->states - tables->sparse_states;
+}
+
+/* Returns the index of the first cell of a sparse state. */
+EF_INLINE __u64 ef_tables_sparse_cell(const struct ef_tables *tables, __u64 state)
+{
+    __u64 dense = ef_tables_dense_states(tables);
+
+    return dense * tables->classes + (state - dense) * EF_SPARSE_CELLS;
+}
+
 EF_INLINE __u64 ef_tables_verdicts_offset(const struct ef_tables *tables)
 {
-    return (sizeof(*tables) + (__u64)tables->states * tables->classes * sizeof(__u16) + 7) & ~7ULL;
+    return (sizeof(*tables) + ef_tables_sparse_cell(tables, tables->states) * sizeof(__u16) + 7) &
+           ~7ULL;
 }
 
 EF_INLINE __u64 ef_tables_size(const struct ef_tables *tables)
@@ -142,13 +170,29 @@ EF_INLINE __u64 ef_tables_size(const struct ef_tables *tables)
 EF_INLINE _Bool ef_tables_step(const struct ef_tables *tables, __u64 capacity, __u64 *position,
                                const __u8 *byte)
 {
-    if (*position >= tables->states)
-        return 0;
+    const __u64 cells_max = (capacity - sizeof(*tables)) / sizeof(__u16);
+    __u64 cell;
 
-    __u64 cell = *position * tables->classes + tables->class_of[*byte];
+    if (*position < ef_tables_dense_states(tables)) {
+        cell = *position * tables->classes + tables->class_of[*byte];
+    } else {
+        if (*position >= tables->states)
+            return 0;
+        cell = ef_tables_sparse_cell(tables, *position);
+        EF_OPAQUE(cell);
+        if (cell > cells_max - EF_SPARSE_CELLS)
+            return 0;
 
+        const struct ef_sparse_state *sparse = (const void *)&tables->cells[cell];
+        __u64 class = tables->class_of[*byte];
+
+        if (class == sparse->classes[1])
+            cell++;
+        else if (class != sparse->classes[0])
+            cell = (__u64)sparse->fallback * tables->classes + class;
+    }
     EF_OPAQUE(cell);
-    if (cell >= (capacity - sizeof(*tables)) / sizeof(__u16))
+    if (cell >= cells_max)
         return 0;
     *position = tables->cells[cell];
     return 1;

@@ -101,6 +101,14 @@ static void every_cut_and_every_changed_byte_is_noticed(void **state)
     }
 }
 
+static struct ef_sparse_state *first_sparse(void)
+{
+    struct ef_tables *tables = loaded.tables;
+
+    assert_true(tables->sparse_states > 0);
+    return (void *)&tables->cells[ef_tables_sparse_cell(tables, ef_tables_dense_states(tables))];
+}
+
 static void tables_that_would_lead_the_matcher_astray_are_rejected(void **state)
 {
     (void)state;
@@ -110,6 +118,10 @@ static void tables_that_would_lead_the_matcher_astray_are_rejected(void **state)
                         (uint16_t)(loaded.tables->states + loaded.tables->verdicts));
     assert_rejected(loaded.tables->cells[loaded.tables->class_of[0]] = 0);
     assert_rejected(loaded.tables->verdicts--);
+    assert_rejected(loaded.tables->sparse_states = loaded.tables->states + 1);
+    assert_rejected(first_sparse()->fallback = (uint16_t)ef_tables_dense_states(loaded.tables));
+    assert_rejected(first_sparse()->targets[1] = EF_POSITIONS_MAX);
+    assert_rejected((first_sparse()->classes[1] = 0, first_sparse()->targets[1] = 0));
     assert_rejected(loaded.tables->required = 3);
     assert_rejected(verdict_of(EF_START_PATH, "/x")->next_pass =
                         (uint16_t)(loaded.tables->states + loaded.tables->verdicts));

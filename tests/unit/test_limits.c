@@ -183,7 +183,7 @@ static void programs_with_several_stars_do_not_multiply(void **state)
         ef_bit(63) | ef_bit(0));
 
     grant_to_servers("to /home/*/mcp-", "/*/bin/*.js");
-    assert_in_range(loaded.tables->states, 1000, 3000);
+    assert_in_range(loaded.tables->states, 1000, 4000);
     assert_int_equal(ef_tables_match_program(loaded.tables, "/home/a/mcp-40/b/bin/c.js").to,
                      ef_bit(40));
     assert_int_equal(ef_tables_match_program(loaded.tables, "/home/a/mcp-40/bin/c.js").to, 0);

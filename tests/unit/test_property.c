@@ -233,7 +233,33 @@ static void neither_the_order_of_lines_nor_a_dump_changes_the_tables(void **stat
     free(trial.text);
 }
 
-static void no_two_states_of_the_tables_behave_alike(void **state)
+/* Returns whether any text that goes on from this position gets another verdict than its end does.
+ */
+static bool can_change(const struct ef_tables *tables, uint64_t from)
+{
+    uint64_t size = ef_tables_size(tables);
+    EF_FREE uint64_t *queue = ef_alloc(tables->states + 1U, sizeof(*queue));
+    EF_FREE bool *seen = ef_alloc(tables->states, sizeof(*seen));
+    uint64_t verdict = ef_tables_feed(tables, size, from, (const uint8_t *)"", 1);
+    size_t count = 0;
+
+    queue[count++] = from;
+    for (size_t done = 0; done < count; done++) {
+        for (int byte = 0; byte < 256; byte++) {
+            uint64_t next = ef_tables_feed(tables, size, queue[done], &(uint8_t){(uint8_t)byte}, 1);
+
+            if (next >= tables->states && next != verdict)
+                return true;
+            if (next < tables->states && !seen[next]) {
+                seen[next] = true;
+                queue[count++] = next;
+            }
+        }
+    }
+    return false;
+}
+
+static void the_matcher_stops_as_soon_as_the_verdict_is_certain(void **state)
 {
     struct trial trial = {.seed = 3};
 
@@ -242,34 +268,15 @@ static void no_two_states_of_the_tables_behave_alike(void **state)
         roll_policy(&trial.seed, &trial.policy, "/p/a=b");
         load_model(&trial);
 
-        /*
-         * Moore's refinement, done naively: each round gives alike states their first one's mark.
-         */
         const struct ef_tables *tables = loaded.tables;
-        size_t positions = tables->states + tables->verdicts;
-        EF_FREE size_t *marks = ef_alloc(positions, sizeof(*marks));
-        bool changed = true;
+        size_t cell = 0;
 
-        for (size_t position = tables->states; position < positions; position++)
-            marks[position] = position;
-        while (changed) {
-            EF_FREE size_t *old = ef_copy(marks, positions * sizeof(*marks));
-
-            for (size_t a = 0; a < tables->states; a++) {
-                size_t column = 0;
-
-                for (marks[a] = 0; column < tables->classes;) {
-                    bool alike = old[tables->cells[a * tables->classes + column]] ==
-                                 old[tables->cells[marks[a] * tables->classes + column]];
-
-                    column = alike ? column + 1 : 0;
-                    marks[a] += !alike;
-                }
-            }
-            changed = memcmp(old, marks, positions * sizeof(*marks)) != 0;
+        /* A state that only serves as a fallback is the target of no cell. */
+        for (; cell < ef_tables_dense_states(tables) * tables->classes; cell += 1 + i % 7) {
+            if (tables->cells[cell] < tables->states)
+                assert_true(can_change(tables, tables->cells[cell]));
         }
-        for (size_t a = 0; a < tables->states; a++)
-            assert_int_equal(marks[a], a);
+        assert_true(cell > 0);
     }
     free(trial.text);
 }
@@ -280,7 +287,7 @@ int main(void)
         IN_FOLDER(the_tables_agree_with_the_reference_on_100000_execs),
         IN_FOLDER(a_path_gets_the_bits_of_all_the_patterns_that_match_it),
         IN_FOLDER(neither_the_order_of_lines_nor_a_dump_changes_the_tables),
-        IN_FOLDER(no_two_states_of_the_tables_behave_alike),
+        IN_FOLDER(the_matcher_stops_as_soon_as_the_verdict_is_certain),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,366 +1,291 @@
-/* The subset construction: each state stands for the nodes that are alive after some text. */
+/*
+ * The subset construction. A state's fallback is its set without the nodes that have come furthest.
+ * The two can differ only on the bytes that those nodes take, so only these are worked out anew.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "automaton/dfa.h"
-#include "automaton/pattern.h"
 #include "base/memory.h"
 
-/*
- * Minimising may shrink an automaton a lot, so these limits are wider than those of the tables.
- * They keep the whole compilation under 256 MiB.
- */
+/* These keep the whole compilation under 256 MiB. */
 #ifndef EF_DFA_STATES_MAX
 #define EF_DFA_STATES_MAX 200000U
 #endif
 #define CELLS_MAX (10U << 20)
-#define SUBSET_BYTES_MAX (32U << 20)
+#define SET_BYTES_MAX (32U << 20)
 #define WORK_MAX 80000000U
 
-struct move {
-    uint32_t target;
-    uint32_t next; /* for a literal byte: the next move of the same class, counted from 1 */
-    uint32_t barred_class;
+#define WORDS (256 / 64)
+
+struct class_set {
+    uint64_t bits[WORDS];
+};
+
+/* The classes on which a state may differ from its fallback or, if it has none, from the rest. */
+struct classes {
+    struct class_set set;
+    uint32_t count;
+    uint8_t first[EF_SPARSE_CLASSES];
+};
+
+struct row {
+    struct classes own;
+    struct class_set unknown;
+    uint32_t rest; /* see follow_the_rest */
+    uint32_t cells[];
 };
 
 struct builder {
-    const struct ef_nfa *nfa;
     struct ef_dfa *dfa;
-    uint32_t *stand_ins;
-    size_t work;
-    /*
-     * The subset that is being gathered. A node or a group of twins is in it if its mark equals
-     * `round`, so a new subset starts without clearing the marks.
-     */
-    uint32_t *members;
-    size_t member_count;
-    uint32_t *node_marks;
-    uint32_t *twin_marks;
-    uint32_t round;
-    /* The moves out of the state being expanded. */
-    struct move *wild;
-    size_t wild_count;
-    struct move *literal;
-    size_t literal_count;
-    uint32_t first_literal[256];
-    bool barred[256];
+    struct class_set all;
+    uint32_t *queue; /* the states that are reached, in that order */
+    size_t queue_count;
+    size_t cell_count;
 };
+
+static struct row *row_around(uint32_t *cells)
+{
+    return (struct row *)((char *)cells - offsetof(struct row, cells));
+}
 
 void ef_dfa_clear(struct ef_dfa *dfa)
 {
-    ef_interner_clear(&dfa->subsets);
+    for (size_t i = 0; i < dfa->state_count; i++) {
+        if (dfa->states[i].row)
+            free(row_around(dfa->states[i].row));
+    }
+    free(dfa->states);
+    ef_subsets_clear(&dfa->subsets);
     ef_interner_clear(&dfa->verdicts);
-    free(dfa->cells);
     *dfa = (struct ef_dfa){0};
 }
 
-static void builder_clear(struct builder *builder)
+static inline void add_class(struct classes *classes, uint8_t class)
 {
-    free(builder->stand_ins);
-    free(builder->members);
-    free(builder->node_marks);
-    free(builder->twin_marks);
-    free(builder->wild);
-    free(builder->literal);
-}
+    uint64_t bit = 1ULL << class % 64;
 
-/* Each byte that some pattern names gets a class, and all others share one. */
-static void assign_classes(const struct ef_nfa *nfa, struct ef_dfa *dfa)
-{
-    bool named[EF_TOKEN_STAR + 1] = {false};
-    uint32_t others = 0;
-
-    for (size_t edge = 1; edge < nfa->edge_count; edge++)
-        named[nfa->edges[edge].token] = true;
-    for (size_t node = 1; node < nfa->node_count; node++)
-        named[nfa->nodes[node].barrier] = true;
-    dfa->classes = 1;
-    for (size_t byte = 1; byte < 256; byte++) {
-        if (!named[byte] && others == 0)
-            others = dfa->classes++;
-        dfa->class_of[byte] = (uint8_t)(named[byte] ? dfa->classes++ : others);
-    }
-}
-
-static void begin_subset(struct builder *builder)
-{
-    builder->round++;
-    builder->member_count = 0;
-}
-
-static void add_member(struct builder *builder, uint32_t node)
-{
-    builder->work++;
-    node = builder->stand_ins[node];
-    if (builder->node_marks[node] != builder->round) {
-        builder->node_marks[node] = builder->round;
-        builder->members[builder->member_count++] = node;
-    }
-}
-
-static int compare_nodes(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-/* Nearly every subset has under a dozen members. For so few, insertion sort beats qsort. */
-static void sort_members(struct builder *builder)
-{
-    uint32_t *members = builder->members;
-
-    if (builder->member_count > 32) {
-        qsort(members, builder->member_count, sizeof(*members), compare_nodes);
-        builder->work += builder->member_count * 4;
+    if (classes->set.bits[class / 64] & bit)
         return;
-    }
-    for (size_t i = 1; i < builder->member_count; i++) {
-        uint32_t moving = members[i];
-        size_t j = i;
+    classes->set.bits[class / 64] |= bit;
+    if (classes->count++ < EF_SPARSE_CLASSES)
+        classes->first[classes->count - 1] = class;
+}
 
-        for (; j > 0 && members[j - 1] > moving; j--)
-            members[j] = members[j - 1];
-        members[j] = moving;
+static uint32_t state_of(struct ef_dfa *dfa, uint32_t set)
+{
+    if (set == dfa->state_count)
+        EF_APPEND(dfa->states, dfa->state_count)->fallback = EF_DFA_UNKNOWN;
+    return set;
+}
+
+static uint32_t reach(struct builder *builder, uint32_t set)
+{
+    uint32_t state = state_of(builder->dfa, set);
+
+    if (!builder->dfa->states[state].is_reached) {
+        builder->dfa->states[state].is_reached = true;
+        *EF_APPEND(builder->queue, builder->queue_count) = state;
     }
+    return state;
 }
 
 /*
- * Drops the suspects that are certain to be pardoned, the pardons that have no suspect left, and
- * all but one suspect where that one is certain to match. Returns a bit for each rank at which a
- * pardon may still come.
+ * A node with no star before it has come the whole way. One that takes any byte counts for nothing,
+ * and so stays in each fallback.
  */
-static uint32_t apply_pardons(struct builder *builder)
+static uint32_t progress_of(const struct ef_node *node)
 {
-    const struct ef_node *nodes = builder->nfa->nodes;
-    uint32_t alive[EF_ROLE_PARDON + 1] = {0};
-    uint32_t certain[EF_ROLE_PARDON + 1] = {0};
-    uint32_t taken = 0;
-    size_t kept = 0;
-
-    for (size_t i = 0; i < builder->member_count; i++) {
-        const struct ef_node *node = &nodes[builder->members[i]];
-
-        alive[node->role] |= 1U << node->rank;
-        certain[node->role] |= (uint32_t)node->certain << node->rank;
-    }
-    if (!alive[EF_ROLE_PARDON])
+    if (node->loops || node->takes_any)
         return 0;
-
-    uint32_t open = alive[EF_ROLE_SUSPECT] & ~certain[EF_ROLE_PARDON];
-
-    for (size_t i = 0; i < builder->member_count; i++) {
-        const struct ef_node *node = &nodes[builder->members[i]];
-        uint32_t rank = 1U << node->rank;
-
-        if (node->role && !(open & rank))
-            continue;
-        if (node->role == EF_ROLE_SUSPECT && (certain[EF_ROLE_SUSPECT] & rank)) {
-            if (!node->certain || (taken & rank))
-                continue;
-            taken |= rank;
-        }
-        builder->members[kept++] = builder->members[i];
-    }
-    builder->member_count = kept;
-    return open & alive[EF_ROLE_PARDON];
+    return node->past_star ? node->past_star : UINT32_MAX;
 }
 
-/*
- * Of the members that are certain to match, returns the one with the highest precedence, or the
- * first of several such. Returns 0 if no member is certain.
- */
-static uint32_t find_winner(const struct builder *builder, uint32_t undecided)
+static void add_moves(struct classes *classes, const struct ef_subsets *subsets, uint32_t node)
 {
-    const struct ef_node *nodes = builder->nfa->nodes;
-    uint32_t winner = 0;
-
-    for (size_t i = 0; i < builder->member_count; i++) {
-        const struct ef_node *node = &nodes[builder->members[i]];
-
-        if (node->certain && node->rank && !(node->role && (undecided >> node->rank & 1)) &&
-            (!winner || node->rank < nodes[winner].rank))
-            winner = builder->members[i];
-    }
-    return winner;
+    for (uint32_t move = subsets->first_move[node]; move < subsets->first_move[node + 1]; move++)
+        add_class(classes, subsets->move_classes[move]);
 }
 
-/*
- * Drops the nodes that can no longer change the verdict, because a rule of at least their
- * precedence is certain to match, or because a twin stands for them. Otherwise k patterns like
- * *TOKEN* would make a state for each of their 2^k combinations.
- */
-static void drop_moot_members(struct builder *builder)
+/* Gives the state its fallback, if it can have one, and returns its own classes. */
+static struct classes find_fallback(struct ef_dfa *dfa, uint32_t state)
 {
-    const struct ef_node *nodes = builder->nfa->nodes;
-    uint32_t winner = find_winner(builder, apply_pardons(builder));
+    struct ef_subsets *subsets = &dfa->subsets;
+    const struct ef_node *nodes = subsets->nfa->nodes;
+    size_t count;
+    const uint32_t *members = ef_subset_members(subsets, state, &count);
+    struct classes own = {0};
+    uint32_t furthest = 0;
     size_t kept = 0;
 
-    for (size_t i = 0; i < builder->member_count; i++) {
-        uint32_t member = builder->members[i];
-        const struct ef_node *node = &nodes[member];
-
-        if (!node->moves && !node->loops && !node->label)
-            continue;
-        if (winner && member != winner && node->rank >= nodes[winner].rank)
-            continue;
-        if (node->twins && builder->twin_marks[node->twins] == builder->round)
-            continue;
-        builder->twin_marks[node->twins] = builder->round;
-        builder->members[kept++] = member;
-    }
-    builder->member_count = kept;
-}
-
-static uint32_t finish_subset(struct builder *builder)
-{
-    const struct ef_nfa *nfa = builder->nfa;
-
-    for (size_t i = 0; i < builder->member_count; i++) {
-        for (uint32_t edge = nfa->nodes[builder->members[i]].links; edge;
-             edge = nfa->edges[edge].next)
-            add_member(builder, nfa->edges[edge].target);
-    }
-    sort_members(builder);
-    drop_moot_members(builder);
-    return ef_interner_add(&builder->dfa->subsets, builder->members,
-                           builder->member_count * sizeof(*builder->members));
-}
-
-static void note_move(struct builder *builder, const struct ef_node *from, int token,
-                      uint32_t target)
-{
-    const uint8_t *class_of = builder->dfa->class_of;
-
-    if (token == EF_TOKEN_ANY) {
-        builder->barred[class_of[from->barrier]] = true;
-        builder->wild[builder->wild_count++] =
-            (struct move){.target = target, .barred_class = class_of[from->barrier]};
-        return;
-    }
-
-    uint32_t *first = &builder->first_literal[class_of[token]];
-
-    builder->literal[builder->literal_count++] = (struct move){.target = target, .next = *first};
-    *first = (uint32_t)builder->literal_count;
-}
-
-static void collect_moves(struct builder *builder, const uint32_t *members, size_t count)
-{
-    const struct ef_nfa *nfa = builder->nfa;
-
-    builder->wild_count = 0;
-    builder->literal_count = 0;
-    memset(builder->first_literal, 0, sizeof(builder->first_literal));
-    memset(builder->barred, 0, sizeof(builder->barred));
+    subsets->work += count;
     for (size_t i = 0; i < count; i++) {
-        const struct ef_node *node = &nfa->nodes[members[i]];
-
-        if (node->loops)
-            note_move(builder, node, EF_TOKEN_ANY, members[i]);
-        for (uint32_t edge = node->moves; edge; edge = nfa->edges[edge].next)
-            note_move(builder, node, nfa->edges[edge].token, nfa->edges[edge].target);
-    }
-}
-
-static uint32_t follow(struct builder *builder, uint32_t column)
-{
-    begin_subset(builder);
-    for (size_t i = 0; i < builder->wild_count; i++) {
-        if (builder->wild[i].barred_class != column)
-            add_member(builder, builder->wild[i].target);
-    }
-    for (uint32_t i = builder->first_literal[column]; i; i = builder->literal[i - 1].next)
-        add_member(builder, builder->literal[i - 1].target);
-    return finish_subset(builder);
-}
-
-static uint32_t decide(struct builder *builder, const uint32_t *members, size_t count)
-{
-    const struct ef_nfa *nfa = builder->nfa;
-    uint32_t *labels = builder->members; /* borrowed: no subset is being gathered now */
-    size_t label_count = 0;
-    struct ef_verdict verdict = {
-        .rule = EF_NO_RULE,
-        .reason = EF_REASON_MALFORMED,
-        .grant = EF_NO_BIT,
-        .required = EF_NO_BIT,
-    };
-    uint32_t pardoned = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        const struct ef_node *node = &nfa->nodes[members[i]];
-
-        if (node->label && node->role == EF_ROLE_PARDON)
-            pardoned |= 1U << node->rank;
+        if (progress_of(&nodes[members[i]]) > furthest)
+            furthest = progress_of(&nodes[members[i]]);
     }
     for (size_t i = 0; i < count; i++) {
-        const struct ef_node *node = &nfa->nodes[members[i]];
-
-        if (node->label && !(node->role && (pardoned >> node->rank & 1)))
-            labels[label_count++] = node->label;
+        if (progress_of(&nodes[members[i]]) < furthest) {
+            subsets->members[kept++] = members[i];
+            continue;
+        }
+        add_moves(&own, subsets, members[i]);
+        if (nodes[members[i]].label)
+            add_class(&own, 0);
     }
-    nfa->decide(nfa->context, labels, label_count, &verdict);
-    return ef_interner_add(&builder->dfa->verdicts, &verdict, sizeof(verdict));
+    if (furthest > 0) {
+        uint32_t fallback = state_of(
+            dfa, ef_interner_add(&subsets->sets, subsets->members, kept * sizeof(*members)));
+
+        dfa->states[state].fallback = fallback;
+        return own;
+    }
+    add_class(&own, 0);
+    for (size_t i = 0; i < count; i++) {
+        add_moves(&own, subsets, members[i]);
+        add_class(&own, subsets->class_of[nodes[members[i]].barrier]);
+    }
+    return own;
+}
+
+static struct row *add_row(struct builder *builder, uint32_t state, struct classes own)
+{
+    uint32_t classes = builder->dfa->subsets.classes;
+    struct row *row = ef_resize(NULL, sizeof(*row) + classes * sizeof(*row->cells), 1);
+
+    *row = (struct row){own, builder->all, EF_DFA_UNKNOWN};
+    memset(row->cells, 0xff, classes * sizeof(*row->cells));
+    builder->dfa->states[state].row = row->cells;
+    builder->cell_count += classes;
+    return row;
+}
+
+static struct class_set without(struct class_set set, const struct classes *classes)
+{
+    for (size_t word = 0; word < WORDS; word++)
+        set.bits[word] &= ~classes->set.bits[word];
+    return set;
+}
+
+/* A sparse state that turns out to be another's fallback keeps what it knows. */
+static struct row *row_of(struct builder *builder, uint32_t state)
+{
+    if (builder->dfa->states[state].row)
+        return row_around(builder->dfa->states[state].row);
+
+    struct row *row = add_row(builder, state, find_fallback(builder->dfa, state));
+    const struct ef_dfa_state *known = &builder->dfa->states[state];
+
+    if (known->is_sparse) {
+        row->unknown = without(row->unknown, &row->own);
+        for (size_t i = 0; i < EF_SPARSE_CLASSES; i++)
+            row->cells[known->classes[i]] = known->targets[i];
+    }
+    return row;
+}
+
+static uint32_t work_out(struct builder *builder, uint32_t state, uint32_t class)
+{
+    struct ef_dfa *dfa = builder->dfa;
+    struct ef_verdict verdict;
+
+    if (class != 0)
+        return reach(builder, ef_subset_follow(&dfa->subsets, state, class));
+    ef_subset_decide(&dfa->subsets, state, &verdict);
+    return ef_interner_add(&dfa->verdicts, &verdict, sizeof(verdict));
+}
+
+/* Without a fallback, the classes that no node names all lead to one state. */
+static uint32_t follow_the_rest(struct builder *builder, uint32_t state, struct row *row,
+                                uint32_t class)
+{
+    if (row->rest == EF_DFA_UNKNOWN)
+        row->rest = work_out(builder, state, class);
+    return row->rest;
+}
+
+/*
+ * Fills in a state's cells for these classes. Only what some text needs is ever filled in, so every
+ * state and verdict of the tables can occur. The recursion ends, as each fallback has come less far
+ * than the one before.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static const uint32_t *fill_row(struct builder *builder, uint32_t state, struct class_set wanted)
+{
+    struct row *row = row_of(builder, state);
+    uint32_t fallback = builder->dfa->states[state].fallback;
+    struct class_set inherited = {0};
+    const uint32_t *from = NULL;
+    uint64_t any = 0;
+
+    for (size_t word = 0; word < WORDS; word++) {
+        wanted.bits[word] &= row->unknown.bits[word];
+        row->unknown.bits[word] &= ~wanted.bits[word];
+        any |= inherited.bits[word] = wanted.bits[word] & ~row->own.set.bits[word];
+    }
+    if (any && fallback != EF_DFA_UNKNOWN)
+        from = fill_row(builder, fallback, inherited);
+    for (uint32_t word = 0; word < WORDS; word++) {
+        for (uint64_t bits = wanted.bits[word] & ~inherited.bits[word]; bits; bits &= bits - 1) {
+            uint32_t class = word * 64 + (uint32_t)__builtin_ctzll(bits);
+
+            row->cells[class] = work_out(builder, state, class);
+        }
+        for (uint64_t bits = inherited.bits[word]; bits; bits &= bits - 1) {
+            uint32_t class = word * 64 + (uint32_t)__builtin_ctzll(bits);
+
+            row->cells[class] = from ? from[class] : follow_the_rest(builder, state, row, class);
+        }
+    }
+    return row->cells;
 }
 
 static void expand(struct builder *builder, uint32_t state)
 {
     struct ef_dfa *dfa = builder->dfa;
-    size_t size;
-    const uint32_t *members = ef_interner_get(&dfa->subsets, state, &size);
-    uint32_t by_wildcards = UINT32_MAX;
+    struct classes own = {0};
 
-    dfa->cells = ef_grow(dfa->cells, state, dfa->classes * sizeof(*dfa->cells));
-
-    uint32_t *row = dfa->cells + (size_t)state * dfa->classes;
-
-    row[0] = decide(builder, members, size / sizeof(*members));
-    collect_moves(builder, members, size / sizeof(*members));
-    for (uint32_t column = 1; column < dfa->classes; column++) {
-        bool plain = !builder->first_literal[column] && !builder->barred[column];
-
-        row[column] = plain && by_wildcards != UINT32_MAX ? by_wildcards : follow(builder, column);
-        if (plain)
-            by_wildcards = row[column];
+    if (!dfa->states[state].row) {
+        own = find_fallback(dfa, state);
+        if (dfa->states[state].fallback == EF_DFA_UNKNOWN || own.count > EF_SPARSE_CLASSES)
+            add_row(builder, state, own);
     }
+    if (dfa->states[state].row) {
+        fill_row(builder, state, builder->all);
+        return;
+    }
+    for (uint32_t i = 0; i < EF_SPARSE_CLASSES; i++) {
+        uint32_t target =
+            i < own.count ? work_out(builder, state, own.first[i]) : dfa->states[state].targets[0];
+
+        dfa->states[state].classes[i] = own.first[i < own.count ? i : 0];
+        dfa->states[state].targets[i] = target;
+    }
+    dfa->states[state].is_sparse = true;
+    fill_row(builder, dfa->states[state].fallback, without(builder->all, &own));
 }
 
 static bool is_over_budget(const struct builder *builder)
 {
-    const struct ef_dfa *dfa = builder->dfa;
+    const struct ef_subsets *subsets = &builder->dfa->subsets;
 
-    return dfa->subsets.count > EF_DFA_STATES_MAX ||
-           dfa->subsets.count * dfa->classes > CELLS_MAX ||
-           dfa->subsets.pool_size > SUBSET_BYTES_MAX || builder->work > WORK_MAX;
+    return subsets->sets.count > EF_DFA_STATES_MAX || builder->cell_count > CELLS_MAX ||
+           subsets->sets.pool_size > SET_BYTES_MAX || subsets->work > WORK_MAX;
 }
 
 int ef_dfa_build(const struct ef_nfa *nfa, struct ef_dfa *dfa)
 {
-    EF_AUTO(builder_clear)
-    struct builder builder = {
-        .nfa = nfa,
-        .dfa = dfa,
-        .stand_ins = ef_nfa_find_stand_ins(nfa),
-        .members = ef_alloc(nfa->node_count, sizeof(uint32_t)),
-        .node_marks = ef_alloc(nfa->node_count, sizeof(uint32_t)),
-        .twin_marks = ef_alloc(nfa->node_count, sizeof(uint32_t)),
-        .wild = ef_alloc(nfa->node_count * 2, sizeof(struct move)),
-        .literal = ef_alloc(nfa->edge_count, sizeof(struct move)),
-    };
+    struct builder builder = {.dfa = dfa};
+    size_t done = 0;
 
-    assign_classes(nfa, dfa);
+    ef_subsets_open(&dfa->subsets, nfa);
+    for (uint32_t class = 0; class < dfa->subsets.classes; class ++)
+        builder.all.bits[class / 64] |= 1ULL << class % 64;
     dfa->start_count = EF_START_COUNT + nfa->later_passes;
-    for (size_t start = 0; start < dfa->start_count; start++) {
-        begin_subset(&builder);
-        if (nfa->start[start])
-            add_member(&builder, nfa->start[start]);
-        dfa->start[start] = finish_subset(&builder);
-    }
-    for (; dfa->states < dfa->subsets.count; dfa->states++) {
-        if (is_over_budget(&builder))
-            return -E2BIG;
-        expand(&builder, dfa->states);
-    }
-    return 0;
+    for (size_t start = 0; start < dfa->start_count; start++)
+        dfa->start[start] = reach(&builder, ef_subset_start(&dfa->subsets, start));
+    while (done < builder.queue_count && !is_over_budget(&builder))
+        expand(&builder, builder.queue[done++]);
+    free(builder.queue);
+    return done < builder.queue_count ? -E2BIG : 0;
 }

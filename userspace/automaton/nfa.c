@@ -39,6 +39,7 @@ void ef_nfa_move(struct ef_nfa *nfa, uint32_t from, int token, uint32_t to)
 {
     struct ef_node *node = &nfa->nodes[from];
 
+    node->takes_any |= token == EF_TOKEN_ANY;
     add_edge(nfa, token == EF_TOKEN_STAR ? &node->links : &node->moves, token, to);
 }
 
@@ -62,19 +63,24 @@ static uint32_t child(struct ef_nfa *nfa, uint32_t from, int token)
         return nfa->edges[edge].target;
     }
 
-    uint32_t made = ef_nfa_add(nfa, (struct ef_node){
-                                        .owner = nfa->owner,
-                                        .rank = parent.rank,
-                                        .barrier = parent.barrier,
-                                        .loops = star,
-                                        .folds = parent.folds,
-                                        .role = parent.role,
-                                    });
+    bool counts = parent.loops || (parent.past_star > 0 && parent.past_star < UINT8_MAX);
+    uint32_t made =
+        ef_nfa_add(nfa, (struct ef_node){
+                            .owner = nfa->owner,
+                            .rank = parent.rank,
+                            .barrier = parent.barrier,
+                            .loops = star,
+                            .folds = parent.folds,
+                            .role = parent.role,
+                            .past_star = star ? 0 : (uint8_t)(parent.past_star + counts),
+                        });
 
     ef_nfa_move(nfa, from, token, made);
-    for (int byte = 1; parent.folds && byte < 128; byte++) {
-        if (byte != token && ef_pattern_fold(byte) == token)
-            ef_nfa_move(nfa, from, byte, made);
+    if (parent.folds && token == '_') {
+        ef_nfa_move(nfa, from, '-', made);
+        ef_nfa_move(nfa, from, '.', made);
+    } else if (parent.folds && token >= 'A' && token <= 'Z') {
+        ef_nfa_move(nfa, from, token - 'A' + 'a', made);
     }
     return made;
 }
@@ -131,12 +137,12 @@ size_t ef_nfa_run(const struct ef_nfa *nfa, uint32_t from, const char *text, uin
 static uint32_t find_culprit(const struct ef_nfa *nfa, const struct ef_dfa *dfa)
 {
     EF_FREE size_t *shares = ef_alloc(nfa->node_count, sizeof(*shares));
-    size_t size;
+    size_t count;
 
-    for (uint32_t state = 0; state < dfa->subsets.count; state++) {
-        const uint32_t *nodes = ef_interner_get(&dfa->subsets, state, &size);
+    for (uint32_t state = 0; state < dfa->state_count; state++) {
+        const uint32_t *nodes = ef_subset_members(&dfa->subsets, state, &count);
 
-        for (size_t i = 0; i < size / sizeof(*nodes); i++)
+        for (size_t i = 0; i < count; i++)
             shares[nodes[i]]++;
     }
     /*
@@ -144,9 +150,9 @@ static uint32_t find_culprit(const struct ef_nfa *nfa, const struct ef_dfa *dfa)
      * of a `local` rule is: it is alive for insiders only, and so doubles the states.
      */
     for (size_t start = 0; start < dfa->start_count; start++) {
-        const uint32_t *nodes = ef_interner_get(&dfa->subsets, dfa->start[start], &size);
+        const uint32_t *nodes = ef_subset_members(&dfa->subsets, dfa->start[start], &count);
 
-        for (size_t i = 0; start != EF_START_INSIDER && i < size / sizeof(*nodes); i++)
+        for (size_t i = 0; start != EF_START_INSIDER && i < count; i++)
             shares[nodes[i]] = 0;
     }
 
@@ -167,11 +173,8 @@ int ef_nfa_compile(const struct ef_nfa *nfa, struct ef_tables **tables, uint32_t
     EF_AUTO(ef_dfa_clear) struct ef_dfa dfa = {0};
     int result = ef_dfa_build(nfa, &dfa);
 
-    if (result == 0) {
-        EF_FREE uint32_t *groups = ef_dfa_group_states(&dfa);
-
-        result = ef_dfa_pack(&dfa, groups, tables);
-    }
+    if (result == 0)
+        result = ef_dfa_pack(&dfa, tables);
     if (result < 0)
         *culprit = find_culprit(nfa, &dfa);
     return result;

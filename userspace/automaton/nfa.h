@@ -20,26 +20,36 @@ struct ef_edge {
     int token; /* see pattern.h */
 };
 
-/* A text that a pardon matches is not matched by the suspects of the same rank. */
+/* A text that an exception matches is not matched by the suspects of the same rank. */
 enum ef_role {
     EF_ROLE_PLAIN,
     EF_ROLE_SUSPECT,
-    EF_ROLE_PARDON,
+    EF_ROLE_EXCEPTION,
+    EF_ROLE_COUNT,
 };
 
 struct ef_node {
-    uint32_t moves;  /* the head of the list of edges that consume a byte */
-    uint32_t links;  /* the head of the list of edges that consume nothing */
-    uint32_t label;  /* counts towards the verdict if the text ends here */
-    uint32_t twins;  /* nodes with the same number here match the same texts; 0 for none */
-    uint32_t owner;  /* the rule, from 1, to blame if the automaton grows too large here */
-    uint8_t rank;    /* the rule's precedence, of which 1 is the highest; 0 if it has none */
-    uint8_t barrier; /* the byte that wildcards do not take here */
-    bool loops;      /* stays alive on any byte but the barrier: it is a star */
-    bool certain;    /* its pattern will match whatever follows, so lower ranks can be dropped */
-    bool folds;      /* a letter matches either case, and `_`, `-` and `.` each other */
-    uint8_t role;    /* enum ef_role */
+    uint32_t moves;    /* the head of the list of edges that consume a byte */
+    uint32_t links;    /* the head of the list of edges that consume nothing */
+    uint32_t label;    /* counts towards the verdict if the text ends here */
+    uint32_t group;    /* of equivalent nodes, which match the same texts; 0 for none */
+    uint32_t owner;    /* the rule, from 1, to blame if the automaton grows too large here */
+    uint8_t rank;      /* the rule's precedence, of which 1 is the highest; 0 if it has none */
+    uint8_t barrier;   /* the byte that wildcards do not take here */
+    bool loops;        /* stays alive on any byte but the barrier: it is a star */
+    bool certain;      /* its pattern will match whatever follows, so lower ranks can be dropped */
+    bool folds;        /* a letter matches either case, and `_`, `-` and `.` each other */
+    uint8_t role;      /* enum ef_role */
+    bool takes_any;    /* one of its moves is a `?` */
+    uint8_t past_star; /* the bytes since the last star, up to 255; 0 if no star comes before it */
 };
+
+/*
+ * Fills in the zeroed verdict of a text that ends at nodes with these labels. It gives `next_pass`
+ * as an index into `start`, since positions are known only once the tables are laid out.
+ */
+typedef void ef_decide(const void *context, const uint32_t *labels, size_t count,
+                       struct ef_verdict *verdict);
 
 struct ef_nfa {
     struct ef_node *nodes;
@@ -49,12 +59,7 @@ struct ef_nfa {
     uint32_t start[EF_NFA_STARTS_MAX];
     uint32_t later_passes;
     uint32_t owner; /* the owner that new nodes get */
-    /*
-     * Fills in the verdict of a text that ends at nodes with these labels. It gives `next_pass` as
-     * an index into `start`, since positions are known only once the tables are laid out.
-     */
-    void (*decide)(const void *context, const uint32_t *labels, size_t count,
-                   struct ef_verdict *verdict);
+    ef_decide *decide;
     const void *context;
 };
 
@@ -72,7 +77,7 @@ uint32_t ef_nfa_extend(struct ef_nfa *nfa, uint32_t from, const char *pattern, s
 size_t ef_nfa_run(const struct ef_nfa *nfa, uint32_t from, const char *text, uint32_t **alive);
 
 /*
- * Builds the smallest tables that give the same verdicts. The caller frees them. Past a limit it
+ * Builds tables that give the same verdicts. The caller frees them. Past a limit it
  * returns -E2BIG, and the owner whose nodes took part in the most states.
  */
 int ef_nfa_compile(const struct ef_nfa *nfa, struct ef_tables **tables, uint32_t *culprit);

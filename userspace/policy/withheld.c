@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "automaton/subset.h"
+#include "policy/compile/compiler.h"
 #include "policy/match.h"
 
 #define LENGTH_MIN 12
@@ -44,31 +46,48 @@ bool ef_value_looks_random(const char *value)
     return switches >= SWITCHES_MIN && switches * BYTES_PER_SWITCH >= length;
 }
 
-static bool passes_by_pattern(const struct ef_image *image, const char *name)
+static enum ef_reason reason_of(struct ef_subsets *subsets, enum ef_start start, const char *entry)
 {
-    EF_FREE char *entry = ef_format("%s=\001", name);
-    const struct ef_verdict *verdict = ef_tables_match(image->tables, EF_START_INSIDER, entry);
-    const struct ef_rule *rule = ef_policy_explain(&image->policy, verdict, entry, true);
+    struct ef_verdict verdict;
 
-    return verdict->reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
+    ef_subsets_match(subsets, start, entry, &verdict);
+    return verdict.reason;
 }
 
-struct ef_strings ef_withheld_secrets(const struct ef_image *image, char *const *environment)
+static bool passes_by_pattern(const struct ef_policy *policy, struct ef_subsets *subsets,
+                              const char *name)
 {
+    EF_FREE char *entry = ef_format("%s=\001", name);
+    struct ef_verdict verdict;
+
+    ef_subsets_match(subsets, EF_START_INSIDER, entry, &verdict);
+
+    const struct ef_rule *rule = ef_policy_explain(policy, &verdict, entry, true);
+
+    return verdict.reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
+}
+
+struct ef_strings ef_withheld_secrets(const struct ef_policy *policy, char *const *environment)
+{
+    EF_AUTO(ef_compiler_clear) struct ef_compiler compiler;
+    EF_AUTO(ef_subsets_clear) struct ef_subsets subsets;
     struct ef_strings names = {0};
 
+    ef_compiler_open(&compiler, policy, ef_compiler_decide);
+    ef_compiler_add_entries(&compiler);
+    ef_subsets_open(&subsets, &compiler.nfa);
     for (char *const *entry = environment; *entry; entry++) {
-        enum ef_reason reason = ef_tables_match(image->tables, EF_START_OUTSIDER, *entry)->reason;
+        enum ef_reason reason = reason_of(&subsets, EF_START_OUTSIDER, *entry);
         size_t length = strcspn(*entry, "=");
 
         if (reason == EF_REASON_NONE || reason == EF_REASON_MALFORMED || length > EF_WORD_MAX)
             continue;
 
         EF_FREE char *name = ef_copy(*entry, length);
-        enum ef_reason inside = ef_tables_match(image->tables, EF_START_INSIDER, *entry)->reason;
 
-        if ((inside == EF_REASON_VALUE || ef_value_looks_random(*entry + length + 1)) &&
-            passes_by_pattern(image, name))
+        if ((ef_value_looks_random(*entry + length + 1) ||
+             reason_of(&subsets, EF_START_INSIDER, *entry) == EF_REASON_VALUE) &&
+            passes_by_pattern(policy, &subsets, name))
             ef_strings_add(&names, name);
     }
     return names;

@@ -1,29 +1,15 @@
 #include "policy/compile/compile.h"
 
-#include <stdlib.h>
-
 #include "policy/compile/compiler.h"
-
-static void compiler_clear(struct ef_compiler *compiler)
-{
-    ef_nfa_clear(&compiler->nfa);
-    ef_interner_clear(&compiler->labels);
-    ef_interner_clear(&compiler->tail_keys);
-    ef_interner_clear(&compiler->starred_programs);
-    free(compiler->endings);
-    free(compiler->tails);
-}
 
 int ef_policy_compile(const struct ef_policy *policy, const struct ef_mounts *mounts,
                       struct ef_tables **tables, size_t *culprit)
 {
-    EF_AUTO(compiler_clear) struct ef_compiler compiler = {.policy = policy, .mounts = mounts};
+    EF_AUTO(ef_compiler_clear) struct ef_compiler compiler;
     uint32_t owner = 0;
 
-    compiler.nfa.decide = ef_compiler_decide;
-    compiler.nfa.context = &compiler;
-    for (size_t start = 0; start < EF_START_COUNT; start++)
-        compiler.nfa.start[start] = ef_nfa_add(&compiler.nfa, (struct ef_node){0});
+    ef_compiler_open(&compiler, policy, ef_compiler_decide);
+    compiler.mounts = mounts;
     ef_compiler_add_entries(&compiler);
     ef_compiler_add_programs(&compiler);
     ef_compiler_add_places(&compiler);

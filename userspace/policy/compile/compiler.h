@@ -57,6 +57,11 @@ struct ef_compiler {
     const struct ef_policy *policy;
     const struct ef_mounts *mounts;
     struct ef_nfa nfa;
+    /*
+     * For each rule, the first of the same line and rank. Such rules give one verdict, so that
+     * their ends can share states.
+     */
+    uint32_t *first_of_line;
     struct ef_interner labels;
     struct ef_ending *endings; /* of each label */
     struct ef_interner tail_keys;
@@ -70,17 +75,15 @@ struct ef_compiler {
     uint64_t lent;
 };
 
+void ef_compiler_open(struct ef_compiler *compiler, const struct ef_policy *policy,
+                      ef_decide *decide);
+void ef_compiler_clear(struct ef_compiler *compiler);
+
 /* Returns the node that has this label. An open one takes whatever follows. */
 uint32_t ef_compiler_ending(struct ef_compiler *compiler, struct ef_label label, bool open);
 /* Adds the last part of a pattern: a value, or a whole path. */
 void ef_compiler_add_last_part(struct ef_compiler *compiler, uint32_t from, const char *pattern,
                                struct ef_label label);
-
-/*
- * Returns the first rule of the same line and rank. Such rules give one verdict, so that their ends
- * can share states.
- */
-uint32_t ef_compiler_first_of_line(const struct ef_compiler *compiler, const struct ef_rule *rule);
 
 /* entries.c: NAME=VALUE, for outsiders and for insiders. */
 void ef_compiler_add_entries(struct ef_compiler *compiler);
@@ -93,5 +96,4 @@ void ef_compiler_add_places(struct ef_compiler *compiler);
 void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t *labels,
                               size_t count, struct ef_verdict *verdict);
 /* verdicts.c: the `decide` of struct ef_nfa. */
-void ef_compiler_decide(const void *context, const uint32_t *labels, size_t count,
-                        struct ef_verdict *verdict);
+ef_decide ef_compiler_decide;

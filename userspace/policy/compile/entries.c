@@ -15,7 +15,7 @@ static enum ef_role role_of(enum ef_keyword keyword)
 {
     if (keyword == EF_KEYWORD_SUSPECT)
         return EF_ROLE_SUSPECT;
-    return keyword == EF_KEYWORD_HARMLESS ? EF_ROLE_PARDON : EF_ROLE_PLAIN;
+    return keyword == EF_KEYWORD_HARMLESS ? EF_ROLE_EXCEPTION : EF_ROLE_PLAIN;
 }
 
 /*
@@ -107,7 +107,7 @@ static uint32_t tail_key(struct ef_compiler *compiler, const struct ef_rule *rul
 /*
  * Adds the star that ends a name. Such a star stays alive up to the `=`, so each separate one would
  * double the states. Passing rules with equal tails therefore share one node. Denials cannot, as
- * the verdict names the rule, so theirs become twins. Returns 0 if an existing node was used, which
+ * the verdict names the rule, so theirs form a group. Returns 0 if an existing node was used, which
  * has the values already.
  */
 static uint32_t add_tail(struct ef_compiler *compiler, uint32_t from, const struct ef_rule *rules,
@@ -116,7 +116,7 @@ static uint32_t add_tail(struct ef_compiler *compiler, uint32_t from, const stru
     uint32_t key = tail_key(compiler, rules, count);
     uint32_t earlier = compiler->tails[key];
     struct ef_node tail = {
-        .twins = key + 1,
+        .group = key + 1,
         .rank = (uint8_t)ef_rule_rank(rules),
         .barrier = '=',
         .loops = true,
@@ -154,8 +154,7 @@ static void add_patterns(struct ef_compiler *compiler, size_t first, size_t coun
         if (rules->keyword == EF_KEYWORD_DENY)
             label = (struct ef_label){EF_LABEL_OBJECTS, rank, (uint32_t)(first + i)};
         else if (rules->keyword == EF_KEYWORD_SUSPECT)
-            label = (struct ef_label){EF_LABEL_SUSPECT, rank,
-                                      ef_compiler_first_of_line(compiler, &rules[i])};
+            label = (struct ef_label){EF_LABEL_SUSPECT, rank, compiler->first_of_line[first + i]};
         else if (rules->keyword == EF_KEYWORD_HARMLESS)
             label.kind = EF_LABEL_HARMLESS;
         compiler->nfa.owner = (uint32_t)(first + i + 1);

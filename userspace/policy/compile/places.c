@@ -168,7 +168,7 @@ static void add_protection(struct ef_compiler *compiler, const struct question *
     if (ef_rule_protects(rule))
         add_path(compiler, question, rule,
                  (struct ef_label){is_from_tools ? EF_LABEL_FROM_TOOLS : EF_LABEL_FROZEN, 0,
-                                   ef_compiler_first_of_line(compiler, rule)});
+                                   compiler->first_of_line[index]});
     else if (rule->keyword == EF_KEYWORD_SHOW)
         add_path(compiler, question, rule, (struct ef_label){.kind = EF_LABEL_UNPROTECTED});
 }

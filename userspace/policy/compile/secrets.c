@@ -57,7 +57,7 @@ static uint32_t add_secret_values(struct ef_compiler *compiler, uint32_t rank)
         if (!root)
             root = ef_nfa_add(nfa, (struct ef_node){.rank = (uint8_t)rank, .barrier = '/'});
         nfa->owner = (uint32_t)(group.rules - policy->rules) + 1;
-        group.subject = ef_compiler_first_of_line(compiler, group.rules);
+        group.subject = compiler->first_of_line[group.rules - policy->rules];
         if (!group.rules->value) {
             ef_compiler_add_last_part(compiler, root, pattern,
                                       (struct ef_label){EF_LABEL_OBJECTS, rank, group.subject});

@@ -73,6 +73,9 @@ void ef_compiler_decide(const void *context, const uint32_t *labels, size_t coun
     struct ef_label deciding = {EF_LABEL_PASSES, EF_RANK_DEFAULT, 0};
     const struct ef_label *found[EF_LABEL_KIND_COUNT] = {NULL};
 
+    verdict->rule = EF_NO_RULE;
+    verdict->reason = EF_REASON_MALFORMED;
+    verdict->grant = verdict->required = EF_NO_BIT;
     for (size_t i = 0; i < count; i++) {
         const struct ef_label *label = ef_interner_get(&compiler->labels, labels[i] - 1, NULL);
 

@@ -8,8 +8,8 @@
 
 #define EF_IMAGE_MAGIC "\211EFC\r\n\032\n"
 #define EF_IMAGE_FORMAT 1
-/* Raise the 2 whenever tables.h changes its layout or its meaning. */
-#define EF_IMAGE_LAYOUT (2U | (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 1U << 31 : 0))
+/* Raise the 3 whenever tables.h changes its layout or its meaning. */
+#define EF_IMAGE_LAYOUT (3U | (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 1U << 31 : 0))
 
 struct ef_image_header {
     char magic[8];

@@ -125,11 +125,14 @@ static int read_tables(const void *bytes, struct ef_image *image, struct ef_erro
 
     memcpy(&header, bytes, sizeof(header));
 
-    /* A daemon that was upgraded keeps the images of the one before it. */
-    bool is_layout_1 =
-        le32toh(header.layout) == 1 && le32toh(header.tables_size) >= sizeof(struct ef_tables);
+    /*
+     * A daemon that was upgraded keeps the images of the one before it. Layout 2 is this one with
+     * no sparse states.
+     */
+    uint32_t layout = le32toh(header.layout);
+    bool is_layout_1 = layout == 1 && le32toh(header.tables_size) >= sizeof(struct ef_tables);
 
-    if (le32toh(header.layout) != EF_IMAGE_LAYOUT && !is_layout_1)
+    if (layout != EF_IMAGE_LAYOUT && layout != 2 && !is_layout_1)
         return ef_fail(error, -ENOTSUP,
                        "the image's tables are another release's; use one release of envfence for "
                        "the command and the daemon");

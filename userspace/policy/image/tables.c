@@ -34,10 +34,20 @@ static bool is_sound_verdict(const struct ef_verdict *verdict, const struct ef_p
            verdict->flags <= (verdict->required == EF_NO_BIT ? EF_PLACE_FLAGS : 1);
 }
 
+static const char *find_target_fault(const struct ef_tables *tables, size_t class, size_t target)
+{
+    if (target >= (size_t)tables->states + tables->verdicts)
+        return "a transition outside the tables";
+    if (class == tables->class_of[0] && target < tables->states)
+        return "a text that ends without a verdict";
+    return NULL;
+}
+
 static const char *find_transition_fault(const struct ef_tables *tables)
 {
     uint32_t positions = tables->states + tables->verdicts;
-    size_t cells = (size_t)tables->states * tables->classes;
+    size_t dense = ef_tables_dense_states(tables);
+    const char *fault = NULL;
 
     for (size_t start = 0; start < EF_STARTS_MAX; start++) {
         if (tables->start[start] >= (start < EF_START_COUNT ? positions : 1))
@@ -47,21 +57,33 @@ static const char *find_transition_fault(const struct ef_tables *tables)
         if (tables->class_of[byte] >= tables->classes)
             return "a byte of no class";
     }
-    for (size_t cell = 0; cell < cells; cell++) {
-        if (tables->cells[cell] >= positions)
-            return "a transition outside the tables";
+    for (size_t state = 0; !fault && state < dense; state++) {
+        const uint16_t *row = &tables->cells[state * tables->classes];
+        uint16_t highest = 0;
+
+        for (size_t class = 0; class < tables->classes; class ++)
+            highest = row[class] > highest ? row[class] : highest;
+        fault = find_target_fault(tables, tables->class_of[0], row[tables->class_of[0]]);
+        if (!fault)
+            fault = find_target_fault(tables, tables->classes, highest);
     }
-    for (size_t cell = tables->class_of[0]; cell < cells; cell += tables->classes) {
-        if (tables->cells[cell] < tables->states)
-            return "a text that ends without a verdict";
+    for (size_t state = dense; !fault && state < tables->states; state++) {
+        const struct ef_sparse_state *sparse =
+            (const void *)&tables->cells[ef_tables_sparse_cell(tables, state)];
+
+        if (sparse->fallback >= dense)
+            return "a fallback that has no row";
+        for (size_t i = 0; !fault && i < EF_SPARSE_CLASSES; i++)
+            fault = find_target_fault(tables, sparse->classes[i], sparse->targets[i]);
     }
-    return NULL;
+    return fault;
 }
 
 const char *ef_tables_find_fault(const struct ef_tables *tables, size_t size,
                                  const struct ef_policy *policy)
 {
     if (size < sizeof(*tables) || size > EF_TABLES_SIZE_MAX || tables->classes > 256 ||
+        tables->sparse_states > tables->states ||
         (uint64_t)tables->states + tables->verdicts > EF_POSITIONS_MAX ||
         ef_tables_size(tables) != size)
         return "tables of the wrong size";

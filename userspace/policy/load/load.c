@@ -142,14 +142,13 @@ static int check_resolved_size(struct assembly *assembly)
     return 0;
 }
 
-/* Makes the image, or makes it again, from the clauses that there are now. */
-static int compile(struct assembly *assembly, const struct ef_load *load, struct ef_image *image)
+/* Makes the policy, or makes it again, from the clauses that there are now. */
+static int make_policy(struct assembly *assembly, const struct ef_load *load,
+                       struct ef_policy *policy)
 {
     const struct ef_document *mode_writer = assembly->files.items[0]->mode_writer;
-    struct ef_policy *policy = &image->policy;
-    size_t culprit = 0;
 
-    ef_image_clear(image);
+    ef_policy_clear(policy);
     free(assembly->sorted);
     policy->name = ef_policy_name(load->policies);
     policy->mode = mode_writer ? mode_writer->mode : EF_MODE_ENFORCE;
@@ -158,21 +157,28 @@ static int compile(struct assembly *assembly, const struct ef_load *load, struct
     if (check_resolved_size(assembly) < 0 || number_names(assembly, policy) < 0 ||
         check_private_count(assembly, policy) < 0)
         return -E2BIG;
-    if (ef_policy_compile(policy, &assembly->mounts, &image->tables, &culprit) < 0) {
-        ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[culprit].place,
-                          "the policy is too complex: its automaton would pass the limit of %d "
-                          "states or %u MiB, and this rule adds the most; use fewer or shorter "
-                          "rules, or fewer wildcards",
-                          EF_POSITIONS_MAX, EF_TABLES_SIZE_MAX >> 20);
-        return -E2BIG;
-    }
     return 0;
 }
 
-static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
-                         struct ef_image *image)
+static int compile(struct assembly *assembly, struct ef_image *image)
 {
-    EF_AUTO(ef_strings_clear) struct ef_strings names = ef_withheld_secrets(image, load->withholds);
+    size_t culprit = 0;
+
+    if (ef_policy_compile(&image->policy, &assembly->mounts, &image->tables, &culprit) == 0)
+        return 0;
+    ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[culprit].place,
+                      "the policy is too complex: its automaton would pass the limit of %d "
+                      "states or %u MiB, and this rule adds the most; use fewer or shorter "
+                      "rules, or fewer wildcards",
+                      EF_POSITIONS_MAX, EF_TABLES_SIZE_MAX >> 20);
+    return -E2BIG;
+}
+
+static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
+                         struct ef_policy *policy)
+{
+    EF_AUTO(ef_strings_clear)
+    struct ef_strings names = ef_withheld_secrets(policy, load->withholds);
     const struct ef_clause origin = {.rule = {.file = EF_WITHHELD_FILE, .line = 1},
                                      .place = {.path = EF_WITHHELD_FILE},
                                      .built_in = true};
@@ -182,7 +188,7 @@ static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
 
         ef_clauses_add(&assembly->clauses, origin, EF_KEYWORD_DENY, pattern, NULL);
     }
-    return names.count > 0 ? compile(assembly, load, image) : 0;
+    return names.count > 0 ? make_policy(assembly, load, policy) : 0;
 }
 
 static void protect(struct assembly *assembly, const char *path, const char *from)
@@ -251,13 +257,15 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
 
 static int build(struct assembly *assembly, const struct ef_load *load, struct ef_image *image)
 {
-    const struct ef_policy *policy = &image->policy;
+    struct ef_policy *policy = &image->policy;
     int result = resolve(assembly, load);
 
     if (result == 0)
-        result = compile(assembly, load, image);
+        result = make_policy(assembly, load, policy);
     if (result == 0 && load->withholds && ef_policy_seals(policy))
-        result = deny_withheld(assembly, load, image);
+        result = deny_withheld(assembly, load, policy);
+    if (result == 0)
+        result = compile(assembly, image);
     if (result < 0)
         return result;
     if (policy->rule_count == 0)

@@ -267,7 +267,8 @@ static const char *find_stray_word(const struct ef_word *word, enum ef_keyword k
     struct ef_suggestion suggestion = {.typed = word->bytes};
     bool is_stray = is_preposition(word) || ef_word_is(word, "from") || ef_word_is(word, "except");
 
-    ef_suggestion_offer(&suggestion, EF_READ_ONLY);
+    if (!strchr(word->bytes, '/'))
+        ef_suggestion_offer(&suggestion, EF_READ_ONLY);
     if (keyword == EF_KEYWORD_PROTECT && (is_stray || ef_word_is(word, "tools")))
         return "write 'protect PATH...' or 'protect PATH... from tools'";
     if (word->plain && suggestion.best)
