@@ -34,6 +34,7 @@ exec_with_fault() {
         for ((number = 1; ; number++)); do
             exec_with_fault "$call" "$number" signal=KILL
             grep -q 'killed by SIGKILL' calls || break
+            await_daemon_end
             start_stripping_daemon
         done
         assert_was_stripped

@@ -1,6 +1,5 @@
 #include "policy/resolve/dependencies.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,9 +10,9 @@
 #include "base/text.h"
 #include "policy/path_pattern.h"
 #include "policy/policy.h"
+#include "policy/resolve/program_code.h"
 #include "policy/resolve/shell_script.h"
 
-#define FILE_SIZE_MAX (4U << 20)
 #define BLANKS " \t\r"
 
 static const struct {
@@ -29,24 +28,6 @@ static const struct {
     {"*/fish/*.fish", EF_CONTENT_SHELL},     {"*/.gitconfig", EF_CONTENT_GIT_CONFIG},
     {"*/git/config", EF_CONTENT_GIT_CONFIG}, {"*/.ssh/config", EF_CONTENT_SSH_CONFIG},
 };
-
-void ef_dependencies_clear(struct ef_dependencies *dependencies)
-{
-    for (size_t i = 0; i < EF_CONTENT_COUNT; i++)
-        ef_set_clear(&dependencies->found[i]);
-}
-
-char *ef_dependency_read(const char *path)
-{
-    struct stat file;
-    char *text = NULL;
-
-    /* Opening a FIFO would take a password manager's answer, or wait for it. */
-    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-        return NULL;
-    ef_file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text, NULL);
-    return text;
-}
 
 static enum ef_content content_of(const char *path)
 {

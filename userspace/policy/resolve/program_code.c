@@ -1,4 +1,5 @@
-/* Finds the code that a program loads or starts as its own: see dependencies.h. */
+#include "policy/resolve/program_code.h"
+
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -8,7 +9,6 @@
 #include "automaton/pattern.h"
 #include "base/descriptor.h"
 #include "policy/path_pattern.h"
-#include "policy/resolve/dependencies.h"
 #include "policy/resolve/programs.h"
 #include "policy/resolve/shell_script.h"
 #include "policy/resolve/shell_word.h"
