@@ -70,9 +70,20 @@ EF_GLOBAL int ef_procfs_refuses(struct ef_attempt *attempt, __u64 address, __u32
     return object_unless_harmless(attempt, exempt);
 }
 
+/* These go through every process, and show the name of one whose arguments are closed. */
+EF_GLOBAL int ef_task_lists_processes(void)
+{
+    char name[EF_COMM_SIZE] = "";
+
+    bpf_get_current_comm(name, sizeof(name));
+    return EF_NAME_IS(name, "ps") || EF_NAME_IS(name, "pgrep") || EF_NAME_IS(name, "pkill") ||
+           EF_NAME_IS(name, "pidof") || EF_NAME_IS(name, "pstree") || EF_NAME_IS(name, "top") ||
+           EF_NAME_IS(name, "htop") || EF_NAME_IS(name, "killall");
+}
+
 /*
- * `ps` then shows the process's name in brackets, as it does for the kernel's own threads. An agent
- * looks through all processes for an editor whenever it starts, so its own attempts make no event.
+ * Listing processes makes no event. Nor does the agent itself, which goes through them all in
+ * search of an editor whenever it starts. Both are refused all the same.
  */
 EF_GLOBAL int ef_procfs_refuses_arguments(struct ef_attempt *attempt,
                                           const struct ef_fence_stack *stack, __u64 address)
@@ -92,8 +103,10 @@ EF_GLOBAL int ef_procfs_refuses_arguments(struct ef_attempt *attempt,
     attempt->target_pid = (__u32)BPF_CORE_READ(target, tgid);
     if (target && attempt->target_pid != ef_current_pid() &&
         !(BPF_CORE_READ(target, flags) & PF_KTHREAD)) {
+        int lists = ef_task_lists_processes();
+
         EF_EACH_FENCE (stack, i) {
-            attempt->quiet = (__u8)ef_view_sees_command(&stack->views[i]);
+            attempt->quiet = lists || ef_view_sees_command(&stack->views[i]);
             if (ef_view_seals_off(&stack->views[i], EF_ADDRESS(target)))
                 refused |= ef_attempt_object(attempt, &stack->views[i]);
         }

@@ -20,6 +20,7 @@ setup() {
     assert_line '[server]'
     assert_line '/bin/sh w/server --port=1'
     assert_line "$PID"
+    assert_equal "$(events 'select(.kind == "arguments")')" ''
 }
 
 @test "no other path or descriptor gives them, and why explains" {
@@ -30,10 +31,10 @@ setup() {
     for way in "cat /proc/$PID/cmdline" "cat /proc/$PID/task/$PID/cmdline" "open-via reopen /proc/$PID/cmdline" \
         "unshare -Urm sh -c 'mount --bind /proc/$PID/cmdline w/server && cat w/server'"; do
         run outside -u "$ALICE" sh -c "{ $way; } | tr '\0' ' '"
-        assert_leaked
+        assert_says /bin/sh
         run inside -u "$ALICE" sh -c "$way"
         assert_says 'Permission denied'
-        refute_leaked
+        refute_says /bin/sh
     done
     run pass-fd "$FENCE" read "/proc/$PID/cmdline"
     assert_says 'the descriptor was withheld'

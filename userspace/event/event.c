@@ -178,18 +178,6 @@ static bool is_own_record(const struct ef_event *event)
            (event->operation == EF_FILE_CREATE && strstr(event->path, "/__pycache__"));
 }
 
-static bool lists_processes(const char *program)
-{
-    static const char *const names[] = {"ps",  "pgrep", "pkill",   "pidof",   "pstree",
-                                        "top", "htop",  "killall", "killall5"};
-
-    for (size_t i = 0; i < EF_COUNT(names); i++) {
-        if (strcmp(basename(program), names[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool ef_event_is_routine(const struct ef_event *event)
 {
     bool only_grants = event->name_count > 0 && event->omitted == 0;
@@ -198,8 +186,6 @@ bool ef_event_is_routine(const struct ef_event *event)
         only_grants &= event->names[i].reason == EF_REASON_NOT_GRANTED;
     if (event->kind == ef_kind_info(EF_KIND_ENVIRON))
         return strcmp(basename(event->program), "ps") == 0;
-    if (event->kind == ef_kind_info(EF_KIND_ARGUMENTS))
-        return lists_processes(event->program);
     if (event->kind == ef_kind_info(EF_KIND_FILE))
         return is_own_record(event);
     return only_grants && event->action == EF_ACTION_STRIPPED && event->caller == EF_CALLER_HOLDER;
