@@ -170,10 +170,13 @@ EF_INLINE int files_set_acl(const __u64 *arguments, struct ef_attempt *attempt)
 EF_INLINE int files_setxattr(const __u64 *arguments, struct ef_attempt *attempt)
 {
     __u8 permission = 0;
+    __u64 value = 0;
 
     if (!is_access_acl(ARGUMENT(2)))
         return 0;
-    bpf_probe_read_kernel(&permission, 1, EF_POINTER(void, ARGUMENT(3) + ACL_FIRST_PERMISSION));
+    /* That kernel's verifier refuses a plain load of an argument that is a `const void *`. */
+    bpf_probe_read_kernel(&value, sizeof(value), &arguments[3]);
+    bpf_probe_read_kernel(&permission, 1, EF_POINTER(void, value + ACL_FIRST_PERMISSION));
     return judge_mode(attempt, ARGUMENT(1), (__u32)permission << 6);
 }
 
