@@ -85,8 +85,8 @@ EF_GLOBAL int ef_lookup_by_device(struct ef_lookup *lookup, __u64 dentry, __u32 
 }
 
 /*
- * The tables are minimal, so two texts that lead to one position get the same verdicts from there
- * on. A mount is known if its path and its device's text do. One with no rule below it is as good.
+ * Two texts that lead to one position get the same verdicts from there on. A mount is known if its
+ * path and its device's text do. One with no rule below it is as good.
  */
 EF_INLINE bool is_new_mount(struct ef_place_walk *walk, __u64 mount)
 {
@@ -134,6 +134,14 @@ EF_INLINE __u64 number_of(__u64 space)
     return EF_LOAD(EF_POINTER(struct mnt_namespace___with_id, space), ns.ns_id);
 }
 
+EF_GLOBAL int ef_mounts_are_known(__u64 policy_ref, __u64 space, __u64 file_system, __u64 question)
+{
+    const struct mounts_key key = {policy_ref, number_of(space), file_system, question};
+    const __u64 *known = bpf_map_lookup_elem(&known_mounts, &key);
+
+    return known && *known == EF_LOAD(EF_POINTER(struct mnt_namespace, space), event);
+}
+
 EF_GLOBAL int ef_lookup_by_mounts(struct ef_lookup *lookup, __u64 space, __u32 in_host)
 {
     if (!lookup)
@@ -143,10 +151,9 @@ EF_GLOBAL int ef_lookup_by_mounts(struct ef_lookup *lookup, __u64 space, __u32 i
                                    EF_ADDRESS(ef_file_system_of(lookup->dentry)),
                                    lookup->walk.question};
     __u64 event = EF_LOAD(EF_POINTER(struct mnt_namespace, space), event);
-    const __u64 *known = bpf_map_lookup_elem(&known_mounts, &key);
     struct ef_lookup *loop = lookup;
 
-    if (known && *known == event)
+    if (ef_mounts_are_known(key.policy_ref, space, key.file_system, key.question))
         return true;
     lookup->in_host = in_host;
     lookup->met_new_mount = lookup->failed = false;

@@ -21,6 +21,9 @@ struct ef_lookup {
 int ef_lookup_by_device(struct ef_lookup *lookup, __u64 dentry, __u32 question);
 int ef_lookup_by_mounts(struct ef_lookup *lookup, __u64 space, __u32 in_host);
 
+/* Whether the tables are known to have every mount of the file system that matters there. */
+int ef_mounts_are_known(__u64 policy_ref, __u64 space, __u64 file_system, __u64 question);
+
 /* Leaves the verdict of the bare name in `walk`. */
 int ef_lookup_by_name(struct ef_lookup *lookup, __u32 question, __u32 ignores_case);
 

@@ -6,6 +6,7 @@
 
 #include "files/call.h"
 #include "files/inodes.h"
+#include "files/plain_read.h"
 #include "hooks/guards.h"
 
 #define MNT_NS_INTERNAL ((__u64)-EINVAL)
@@ -77,7 +78,7 @@ EF_GLOBAL int ef_files_begin_open(__u64 address, __u32 is_received)
     bool writes = (EF_LOAD(file, f_mode) & FMODE_WRITE) || (EF_LOAD(file, f_flags) & O_TRUNC);
 
     if (!writes)
-        return ef_file_call_begin(EF_FILE_READ, 0);
+        return ef_read_is_plain(address) ? 0 : ef_file_call_begin(EF_FILE_READ, 0);
     return ef_file_call_begin(EF_FILE_WRITE, is_received ? 0 : EF_ADDRESS(EF_LOAD(file, f_inode)));
 }
 

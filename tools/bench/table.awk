@@ -80,6 +80,7 @@ END {
     overhead("open and close outside any fence", "lsm:open.outside")
     overhead("while a sealed fence exists", "lsm:open.beside")
     overhead("in the sealed fence", "lsm:open.sealed")
+    overhead("in a project in the home, under a user's `run`", "lsm:home.run")
     overhead("under 5 path rules", "lsm:open.rules5")
     overhead("under 500", "lsm:open.rules500")
     overhead("a C build of four files in the sealed fence", "lsm:build.sealed")
@@ -89,6 +90,13 @@ END {
     overhead("the exec under `enforce`", "nolsm:exec.names")
     overhead("the exec outside", "nolsm:exec.outside")
     overhead("the C build", "nolsm:build.sealed")
+    overhead("on `stock-ubuntu`: the tool call", "ubuntu:tool.daemon")
+    overhead("the exec further down", "ubuntu:exec.sealed")
+    overhead("open and close outside any fence", "ubuntu:open.outside")
+    overhead("while a sealed fence exists", "ubuntu:open.beside")
+    overhead("in the sealed fence", "ubuntu:open.sealed")
+    overhead("under a user's `run`", "ubuntu:home.run")
+    overhead("the C build", "ubuntu:build.sealed")
     row("`envfence run true`, start to exit", grouped(mean("lsm:run")),
         sprintf("%.2f times firejail, %.2f times sandbox-runtime",
                 mean("lsm:run") / mean("lsm:firejail"), mean("lsm:run") / mean("lsm:srt")))
