@@ -4,8 +4,19 @@ SUITES := remaining stress agents toolchains sealed learn containers action kube
 
 .PHONY: $(SUITES:%=suite/%)
 
+# The last release, for tests/e2e/upgrade.bats. That is skipped in a copy that lacks the history.
+RELEASE := 8b9faae
+RELEASED := $(if $(shell git cat-file -t $(RELEASE) 2>/dev/null),$(BUILD)/released/envfence)
+
+$(BUILD)/released/envfence:
+	released=$$(tests/upgrade/released $(RELEASE) all) && install -Ds "$$released/build/envfence" $@
+
+test-all: $(RELEASED)
+
 suite/%:
 	$(error there is no suite '$*'; the suites are: $(SUITES))
+
+suite/remaining: $(RELEASED)
 
 suite/remaining suite/stress: suite/%: prepare-tests
 	@$(RUN_TESTS) --$* $(TESTS)
