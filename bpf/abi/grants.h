@@ -45,7 +45,7 @@ EF_INLINE enum ef_caller ef_membership_caller(const struct ef_membership *member
  * script keeps its grants, since its `#!` line may lead through `env` to a second exec.
  */
 EF_INLINE __u64 ef_membership_entitle(struct ef_membership *membership,
-                                      const struct ef_verdict *program, _Bool is_script)
+                                      const struct ef_program_verdict *program, _Bool is_script)
 {
     membership->under |= program->under;
     if (is_script)
@@ -62,7 +62,7 @@ EF_INLINE __u64 ef_membership_entitle(struct ef_membership *membership,
  * Takes the borrowers' bits out of a membership, and returns those that the exec may borrow.
  */
 EF_INLINE __u64 ef_membership_borrow(struct ef_membership *membership,
-                                     const struct ef_verdict *borrower, _Bool is_outsider)
+                                     const struct ef_borrower_verdict *borrower, _Bool is_outsider)
 {
     __u64 kept = borrower->is_step && !is_outsider ? membership->kept & borrower->lent : 0;
 

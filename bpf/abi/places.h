@@ -9,9 +9,6 @@
  * No mount changes the second, so that one has the last word. The compiler derives it from the
  * mounts that there are when a policy is loaded.
  *
- * The reason of a place's verdict is EF_REASON_NONE if it is shown, and EF_REASON_NOT_GRANTED if it
- * is hidden, granted or lent. Of any other, it is EF_REASON_DENIED if the policy seals.
- *
  * Up to two bytes before a file's text ask another question:
  *
  *     !    what the `protect` rules say. That answer is in the verdict's flags.
@@ -60,30 +57,32 @@ EF_INLINE void ef_place_write_device(__u8 *text, __u32 device)
         text[i] = (__u8)('a' + (device >> 28));
 }
 
-EF_INLINE _Bool ef_place_has_rule(const struct ef_verdict *place)
+EF_INLINE _Bool ef_place_has_rule(const struct ef_path_verdict *place)
 {
-    return place->reason == EF_REASON_NONE || place->reason == EF_REASON_NOT_GRANTED;
+    return place->access == EF_PATH_SHOWN || place->access == EF_PATH_GUARDED;
 }
 
 /*
  * Whether a regular file's bare name decides, and not its path. A `show` of either opens the file.
  * Otherwise a rule for the path comes first, so that one `.env` can be granted.
  */
-EF_INLINE _Bool ef_place_name_decides(const struct ef_verdict *path, const struct ef_verdict *name)
+EF_INLINE _Bool ef_place_name_decides(const struct ef_path_verdict *path,
+                                      const struct ef_path_verdict *name)
 {
-    return name->reason == EF_REASON_NONE ||
-           (name->reason == EF_REASON_NOT_GRANTED && !ef_place_has_rule(path));
+    return name->access == EF_PATH_SHOWN ||
+           (name->access == EF_PATH_GUARDED && !ef_place_has_rule(path));
 }
 
 /* The same for the answers to EF_LEAD_PROTECTION, of which the stricter decides. */
-EF_INLINE _Bool ef_place_name_protects(const struct ef_verdict *path, const struct ef_verdict *name)
+EF_INLINE _Bool ef_place_name_protects(const struct ef_path_verdict *path,
+                                       const struct ef_path_verdict *name)
 {
-    return path->reason != EF_REASON_NONE &&
-           (name->reason == EF_REASON_NONE ||
+    return path->access != EF_PATH_SHOWN &&
+           (name->access == EF_PATH_SHOWN ||
             ((name->flags & EF_PLACE_RESTRICTED) && !(path->flags & EF_PLACE_FROZEN)));
 }
 
-EF_INLINE _Bool ef_place_is_closed(const struct ef_verdict *place, __u64 held)
+EF_INLINE _Bool ef_place_is_closed(const struct ef_path_verdict *place, __u64 held)
 {
-    return place->reason == EF_REASON_NOT_GRANTED && !(held & place->granted);
+    return place->access == EF_PATH_GUARDED && !(held & place->granted);
 }

@@ -215,7 +215,7 @@ struct ef_state {
     __u32 deepest; /* the deepest level in `tagged` */
     /* Levels where a tag may be. Never cleared, as the kernel tags bound cgroups by itself. */
     __u8 tagged[EF_LEVELS];
-    /* Tables that lead a new cgroup's path to a verdict whose `to` is a policy_ref. */
+    /* Tables that lead a new cgroup's path to a verdict with a `policy_ref`. */
     union ef_policy_ref bindings;
     struct ef_inode executables[2]; /* envfence itself: this build and the one before */
     /* The daemon that finishes held execs (see hold.h): its task_struct, or 0, and its start. */

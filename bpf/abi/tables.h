@@ -3,7 +3,7 @@
  *
  * The tables are a deterministic automaton over byte classes:
  *
- *     struct ef_tables | dense states | sparse states | padding to 8 | struct ef_verdict[verdicts]
+ *     struct ef_tables | dense states | sparse states | padding to 8 | union ef_verdict[verdicts]
  *
  * A dense state is a row with a cell for each class. Most states lie on the way through one name or
  * path, and differ from some dense state only in the next byte or two. Those are sparse.
@@ -19,16 +19,13 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "verdicts.h"
 
 #define EF_GRANTS_MAX 64   /* granted names and paths, and borrowers: one bit each */
 #define EF_REQUIRED_MAX 64 /* required names: one bit each */
 #define EF_PASSES_MAX 64   /* over one path; the matcher stops there, whatever the tables say */
 #define EF_POSITIONS_MAX 65535
 #define EF_TABLES_SIZE_MAX (8U << 20)
-
-#define EF_NO_BIT 0xff
-#define EF_NO_RULE 0xffff
 
 /*
  * Stripping cannot change the number of strings, so it overwrites an entry with this byte, and its
@@ -43,18 +40,6 @@ enum ef_mode {
     EF_MODE_AUDIT,
     EF_MODE_STRIP,
     EF_MODE_COUNT,
-};
-
-enum ef_reason {
-    EF_REASON_NONE, /* the entry passes */
-    EF_REASON_MALFORMED,
-    EF_REASON_DENIED,
-    EF_REASON_VALUE,
-    EF_REASON_NOT_GRANTED,
-    EF_REASON_NOT_ALLOWED,
-    EF_REASON_MISSING,    /* in no table: follows from the `required` bits */
-    EF_REASON_UNREADABLE, /* in no table: the kernel could not read the environment */
-    EF_REASON_COUNT,
 };
 
 enum ef_start {
@@ -93,36 +78,7 @@ struct ef_sparse_state {
 
 #define EF_SPARSE_CELLS (sizeof(struct ef_sparse_state) / sizeof(__u16))
 
-struct ef_verdict {
-    union {
-        __u64 to;       /* of a program: the bits of the names that are granted `to` it */
-        __u64 granted;  /* of a place: the bits that open it. Of an entry: those of its borrowers */
-        __u64 borrowed; /* of a borrower: its own bits */
-        __u64 binding;  /* of a cgroup: the number of its binding, from 1, or 0 */
-        __u64 policy_ref; /* in the kernel's copy of the bindings: that binding's policy, or 0 */
-    };
-    union {
-        __u64 under;         /* of a program: the bits of the names that are granted `under` it */
-        __u64 granted_paths; /* of every place: the bits that open any */
-        __u64 plain_grants;  /* of the empty entry: the names that are granted with no program */
-        __u64 lent;          /* of every borrower: the bits of all of them */
-    };
-    /* Of an entry. A place has the first three too. */
-    __u16 rule;    /* index of the deny, pin or grant that objects, or EF_NO_RULE */
-    __u8 reason;   /* enum ef_reason; EF_REASON_NOT_GRANTED gives way to an entitlement */
-    __u8 grant;    /* the name's bit if the reason is EF_REASON_NOT_GRANTED, else EF_NO_BIT */
-    __u8 required; /* the name's bit if it is required, else EF_NO_BIT */
-    union {
-        __u8 empty;   /* 1 if the name is required and its value is empty */
-        __u8 flags;   /* of a place: enum ef_place_flag */
-        __u8 is_step; /* of a borrower: see grants.h */
-    };
-    /* Of a program: the position at which the next pass starts, or 0 after the last pass. */
-    __u16 next_pass;
-};
-
 _Static_assert(sizeof(struct ef_tables) == 288, "the layout is shared with the kernel");
-_Static_assert(sizeof(struct ef_verdict) == 24, "the layout is shared with the kernel");
 
 /* What the entries of one environment add up to. */
 struct ef_tally {
@@ -160,7 +116,7 @@ EF_INLINE __u64 ef_tables_verdicts_offset(const struct ef_tables *tables)
 
 EF_INLINE __u64 ef_tables_size(const struct ef_tables *tables)
 {
-    return ef_tables_verdicts_offset(tables) + (__u64)tables->verdicts * sizeof(struct ef_verdict);
+    return ef_tables_verdicts_offset(tables) + (__u64)tables->verdicts * sizeof(union ef_verdict);
 }
 
 /*
@@ -208,23 +164,24 @@ EF_INLINE __u64 ef_tables_feed(const struct ef_tables *tables, __u64 capacity, _
 }
 
 /* Returns NULL while `position` is still a state. */
-EF_INLINE const struct ef_verdict *ef_tables_verdict(const struct ef_tables *tables, __u64 capacity,
-                                                     __u64 position)
+EF_INLINE const union ef_verdict *ef_tables_verdict(const struct ef_tables *tables, __u64 capacity,
+                                                    __u64 position)
 {
     if (position < tables->states)
         return 0;
 
     __u64 offset =
-        ef_tables_verdicts_offset(tables) + (position - tables->states) * sizeof(struct ef_verdict);
+        ef_tables_verdicts_offset(tables) + (position - tables->states) * sizeof(union ef_verdict);
 
     EF_OPAQUE(offset);
-    if (offset > capacity - sizeof(struct ef_verdict))
+    if (offset > capacity - sizeof(union ef_verdict))
         return 0;
-    return (const struct ef_verdict *)((const __u8 *)tables + offset);
+    return (const union ef_verdict *)((const __u8 *)tables + offset);
 }
 
 /* Adds the verdict of one pass to those of the earlier ones. Returns whether another follows. */
-EF_INLINE _Bool ef_program_add_pass(struct ef_verdict *program, const struct ef_verdict *pass)
+EF_INLINE _Bool ef_program_add_pass(struct ef_program_verdict *program,
+                                    const struct ef_program_verdict *pass)
 {
     program->to |= pass->to;
     program->under |= pass->under;
@@ -232,15 +189,14 @@ EF_INLINE _Bool ef_program_add_pass(struct ef_verdict *program, const struct ef_
     return program->next_pass != 0;
 }
 
-/* Returns the `granted_paths` or the `plain_grants` that the empty text has from this start. */
-EF_INLINE __u64 ef_tables_common_bits(const struct ef_tables *tables, __u64 capacity,
-                                      enum ef_start start)
+/* The verdict of the empty text has what is the same for every text of its sort. */
+EF_INLINE const union ef_verdict *ef_tables_constants(const struct ef_tables *tables,
+                                                      __u64 capacity, enum ef_start start)
 {
     const __u8 end = 0;
-    __u64 position = ef_tables_feed(tables, capacity, tables->start[start], &end, 1);
-    const struct ef_verdict *verdict = ef_tables_verdict(tables, capacity, position);
 
-    return verdict ? verdict->granted_paths : 0;
+    return ef_tables_verdict(tables, capacity,
+                             ef_tables_feed(tables, capacity, tables->start[start], &end, 1));
 }
 
 EF_INLINE __u64 ef_bit(__u8 index)
@@ -252,11 +208,12 @@ EF_INLINE __u64 ef_bit(__u8 index)
  * Returns why an entry is a violation, for an exec with the grant bits `entitled`, and adds it to
  * the tally. Where violations are stripped, they supply no required name.
  */
-EF_INLINE enum ef_reason ef_tally_add(struct ef_tally *tally, const struct ef_verdict *verdict,
-                                      __u64 entitled, _Bool strips)
+EF_INLINE enum ef_reason ef_tally_add(struct ef_tally *tally,
+                                      const struct ef_entry_verdict *verdict, __u64 entitled,
+                                      _Bool strips)
 {
     enum ef_reason reason = (enum ef_reason)verdict->reason;
-    __u64 opening = entitled & (ef_bit(verdict->grant) | verdict->granted);
+    __u64 opening = entitled & (ef_bit(verdict->grant) | verdict->borrowers);
 
     if (reason == EF_REASON_NOT_GRANTED && opening) {
         tally->carried |= opening;

@@ -79,10 +79,8 @@ EF_GLOBAL int ef_check_welcome_run(struct ef_fence_check *check)
     if (!check || check->view.origin == EF_ORIGIN_RUN)
         return 0;
 
-    struct ef_matcher matcher = ef_matcher_of(check->view.policy_ref);
-    __u64 names = matcher.tables
-                      ? ef_tables_common_bits(matcher.tables, matcher.capacity, EF_START_OUTSIDER)
-                      : 0;
+    const union ef_verdict *constants = ef_constants_of(check->view.policy_ref, EF_START_OUTSIDER);
+    __u64 names = constants ? constants->entry.plain_grants : 0;
 
     check->membership.held |= names;
     check->membership.kept |= names;
@@ -102,7 +100,7 @@ EF_GLOBAL int ef_check_prepare(struct ef_exec_context *context, struct ef_fence_
     if (check->view.policy_ref.guards & EF_GUARD_LOANS)
         ef_check_borrow(context, check);
 
-    struct ef_verdict *program = &context->verdict;
+    struct ef_program_verdict *program = &context->verdict.program;
 
     program->to = 0;
     program->under = 0;

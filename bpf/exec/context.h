@@ -80,7 +80,7 @@ struct ef_exec_context {
     struct ef_scan scan;
     struct ef_user_buffer buffer;
     __u64 script_name; /* the kernel's copy of the path by which a script was started, or 0 */
-    struct ef_verdict verdict;
+    union ef_verdict verdict;
     __u64 has_path;
     struct ef_path path; /* the program's, once a grant needs it */
 };

@@ -76,10 +76,9 @@ EF_INLINE __u64 granted_paths(const struct ef_fence_view *view)
     if (!(view->policy_ref.guards & EF_GUARD_PATHS))
         return 0;
 
-    struct ef_matcher matcher = ef_matcher_of(view->policy_ref);
+    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_PLACE);
 
-    return matcher.tables ? ef_tables_common_bits(matcher.tables, matcher.capacity, EF_START_PLACE)
-                          : 0;
+    return constants ? constants->path.granted_paths : 0;
 }
 
 EF_GLOBAL int ef_check_admit(const struct ef_fence_check *check, struct ef_membership *membership,

@@ -35,7 +35,7 @@ EF_INLINE bool script_is_certain(struct ef_exec_context *context, __u64 policy_r
                                                EF_POINTER(void, context->script_name)));
     return context->path.real &&
            ef_path_match_from(&context->path, policy_ref, true, &context->verdict) &&
-           context->verdict.is_step;
+           context->verdict.borrower.is_step;
 }
 
 EF_GLOBAL int ef_check_borrow(struct ef_exec_context *context, struct ef_fence_check *check)
@@ -44,9 +44,9 @@ EF_GLOBAL int ef_check_borrow(struct ef_exec_context *context, struct ef_fence_c
         return 0;
 
     __u64 policy_ref = check->view.policy_ref.word;
-    struct ef_verdict *borrower = &context->verdict;
+    const struct ef_borrower_verdict *borrower = &context->verdict.borrower;
 
-    if (!ef_path_match_from(ef_context_path(context), policy_ref, true, borrower)) {
+    if (!ef_path_match_from(ef_context_path(context), policy_ref, true, &context->verdict)) {
         check->membership.held = 0;
         return 0;
     }

@@ -114,7 +114,7 @@ EF_INLINE void mark(struct ef_scan *scan, bool is_first)
 
 /* Deals with the entry that has just been read. */
 EF_GLOBAL int ef_check_take_verdict(struct ef_scan *scan, struct ef_fence_check *check,
-                                    const struct ef_verdict *verdict)
+                                    const struct ef_entry_verdict *verdict)
 {
     if (!scan || !check || !verdict)
         return 0;
@@ -169,13 +169,13 @@ EF_INLINE long scan_step(const struct pass *pass, bool in_block)
     if (in_block && !pass_to_end(scan, bytes))
         return EF_LOOP_NEXT;
     if (position != scan->plain) {
-        const struct ef_verdict *verdict =
+        const union ef_verdict *verdict =
             ef_tables_verdict(tables, pass->matcher.capacity, position);
 
         if (!verdict)
             return EF_LOOP_STOP;
         scan->index = context->environment.count - scan->left;
-        ef_check_take_verdict(scan, pass->check, verdict);
+        ef_check_take_verdict(scan, pass->check, &verdict->entry);
     }
 
     if (--scan->left == 0 || (!in_block && !follow_pointer(context)))

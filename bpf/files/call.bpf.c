@@ -60,11 +60,11 @@ EF_GLOBAL int ef_file_call_take_guard(struct ef_file_call *call, __u32 ignores_c
     if (!call)
         return false;
 
-    const struct ef_verdict *name = &call->lookup.walk.verdict;
+    const struct ef_path_verdict *name = &call->lookup.walk.verdict;
     __u8 flags = call->lookup.verdict.flags;
 
     call->guard = call->lookup.verdict;
-    call->protection = (struct ef_verdict){0};
+    call->protection = (struct ef_path_verdict){0};
     call->by_name = false;
     if (!(flags & EF_PLACE_NAMES) ||
         (!has_contents(call->mode) && !has_contents(ef_mode_of(call->inode))))
@@ -84,7 +84,7 @@ EF_GLOBAL int ef_file_call_take_protection(struct ef_file_call *call, __u32 igno
     if (!call)
         return false;
 
-    const struct ef_verdict *name = &call->lookup.walk.verdict;
+    const struct ef_path_verdict *name = &call->lookup.walk.verdict;
 
     call->protection = call->lookup.verdict;
     if ((call->mode & S_IFMT) == S_IFDIR)

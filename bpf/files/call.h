@@ -28,9 +28,9 @@ struct ef_file_call {
     __u64 inode; /* what has it now, or 0 */
     __u64 use;
     /* What one fence says of it. */
-    __u64 by_name;                /* `guard` is the verdict of the bare name */
-    struct ef_verdict guard;      /* of `hide`, `grant`, `lend` and `show` */
-    struct ef_verdict protection; /* of `protect`; all zeroes unless the file is to change */
+    __u64 by_name;                     /* `guard` is the verdict of the bare name */
+    struct ef_path_verdict guard;      /* of `hide`, `grant`, `lend` and `show` */
+    struct ef_path_verdict protection; /* of `protect`; all zeroes unless the file is to change */
     struct ef_lookup lookup;
     struct ef_path path; /* for an event */
 };

@@ -113,11 +113,11 @@ EF_GLOBAL int ef_file_call_judge_path(const struct ef_file_call *call,
         return 0;
 
     __u64 opening = membership->held & call->guard.granted;
-    struct ef_matcher matcher = ef_matcher_of(view->policy_ref);
+    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_BORROWER);
 
-    if (!matcher.tables)
+    if (!constants)
         return EF_CAUSE_UNJUDGED;
-    if (opening & ~ef_tables_common_bits(matcher.tables, matcher.capacity, EF_START_BORROWER))
+    if (opening & ~constants->borrower.lent)
         return 0;
     /* Any tool can start a borrower, as with `git clean`. So it deletes only what it has made. */
     if (call->use & EF_USE_ADOPT)
@@ -185,7 +185,7 @@ EF_GLOBAL int ef_file_call_judge_arrival(const struct ef_file_call *call, __u32 
     if (!call)
         return EF_CAUSE_UNJUDGED;
 
-    bool is_shown = call->guard.reason == EF_REASON_NONE;
+    bool is_shown = call->guard.access == EF_PATH_SHOWN;
     __u8 flags = call->guard.flags;
 
     /*
@@ -231,7 +231,7 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
         return EF_CAUSE_UNJUDGED;
 
     __u64 operation = call->operation;
-    bool is_hidden = call->guard.reason == EF_REASON_NOT_GRANTED;
+    bool is_hidden = call->guard.access == EF_PATH_GUARDED;
     /* An empty folder holds no secret, and a mode gives none to the fence. */
     bool is_harmless = operation == EF_FILE_CHMOD ||
                        (type_of(call->mode) == S_IFDIR &&
@@ -253,6 +253,6 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
         return cause;
     if (call->use & EF_USE_ARRIVE)
         return ef_file_call_judge_arrival(call, fence_bit);
-    call->comes_from_shown |= call->guard.reason == EF_REASON_NONE ? fence_bit : 0;
+    call->comes_from_shown |= call->guard.access == EF_PATH_SHOWN ? fence_bit : 0;
     return 0;
 }

@@ -52,7 +52,7 @@ EF_GLOBAL int ef_dentry_ignores_case(__u64 dentry)
 }
 
 /* The first rule that is found decides. Unless `may_open`, a `show` is not taken. */
-EF_GLOBAL int ef_verdict_merge(struct ef_verdict *verdict, const struct ef_verdict *found,
+EF_GLOBAL int ef_verdict_merge(struct ef_path_verdict *verdict, const struct ef_path_verdict *found,
                                __u32 may_open)
 {
     if (!verdict || !found)
@@ -61,7 +61,7 @@ EF_GLOBAL int ef_verdict_merge(struct ef_verdict *verdict, const struct ef_verdi
     __u8 flags = verdict->flags;
 
     if (!ef_place_has_rule(verdict) &&
-        (found->reason == EF_REASON_NOT_GRANTED || (may_open && found->reason == EF_REASON_NONE)))
+        (found->access == EF_PATH_GUARDED || (may_open && found->access == EF_PATH_SHOWN)))
         *verdict = *found;
     else if (!ef_place_has_rule(verdict) && !(flags & EF_PLACE_RESTRICTED))
         verdict->rule = found->rule;

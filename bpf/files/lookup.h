@@ -11,7 +11,7 @@ struct ef_lookup {
     __u64 in_host;       /* `mounts` are the host's, which no tool can forge */
     __u64 met_new_mount; /* one that matters, and that the tables do not know by its device */
     __u64 failed;
-    struct ef_verdict verdict;
+    struct ef_path_verdict verdict;
 };
 
 /*

@@ -137,10 +137,10 @@ EF_GLOBAL int ef_place_match(struct ef_place_walk *walk, __u32 ending)
     walk->offset = 0;
     bpf_loop(STEPS_MAX, feed_step, &feeding, 0);
 
-    const struct ef_verdict *found =
+    const union ef_verdict *found =
         ef_tables_verdict(tables, feeding.matcher.capacity, walk->position);
 
     if (found)
-        walk->verdict = *found;
+        walk->verdict = found->path;
     return found != NULL;
 }

@@ -37,7 +37,7 @@ struct ef_place_walk {
     __u64 length; /* of `piece` */
     __u8 piece[EF_PLACE_PIECE + 8];
     __u64 parts[EF_PLACE_PARTS]; /* dentries. It wraps round, and so ends up with the topmost */
-    struct ef_verdict verdict;
+    struct ef_path_verdict verdict;
 };
 
 /*

@@ -45,10 +45,10 @@ EF_INLINE bool feed_name(struct reading *reading, __u64 dentry)
 
 EF_INLINE bool is_unguarded(const struct reading *reading)
 {
-    const struct ef_verdict *verdict =
+    const union ef_verdict *verdict =
         ef_tables_verdict(reading->matcher.tables, reading->matcher.capacity, reading->position);
 
-    return verdict && verdict->reason != EF_REASON_NOT_GRANTED;
+    return verdict && verdict->path.access != EF_PATH_GUARDED;
 }
 
 /* For a device that has rules. `position` is the matcher's after the device. */

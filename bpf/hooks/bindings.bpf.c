@@ -99,10 +99,10 @@ EF_GLOBAL int ef_binding_find(struct reading *reading, __u64 parent, __u64 name,
     reading->offset = 0;
     bpf_loop(STEPS_MAX, feed_step, &search, 0);
 
-    const struct ef_verdict *verdict =
+    const union ef_verdict *verdict =
         ef_tables_verdict(search.matcher.tables, search.matcher.capacity, reading->position);
 
-    reading->policy_ref = verdict ? verdict->to : 0;
+    reading->policy_ref = verdict ? verdict->policy_ref : 0;
     return verdict != NULL;
 }
 

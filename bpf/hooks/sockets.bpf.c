@@ -16,8 +16,8 @@
 struct destination {
     __u64 number; /* see lib/scratch.h */
     struct ef_fence_stack stack;
-    struct ef_verdict verdict;
-    struct ef_verdict by_path;
+    union ef_verdict verdict;
+    union ef_verdict by_path;
     struct ef_path address; /* `real` says that rules know the socket by this */
     struct ef_path path;
 };
@@ -96,23 +96,23 @@ EF_GLOBAL int ef_view_refuses_socket(const struct ef_fence_view *view,
 
     const struct ef_path *name =
         destination->address.real ? &destination->address : &destination->path;
-    struct ef_verdict *verdict = &destination->verdict;
+    const struct ef_path_verdict *verdict = &destination->verdict.path;
 
     if (view->overflows || !ef_view_may_judge(view) ||
-        !ef_path_match_from(name, view->policy_ref.word, false, verdict))
+        !ef_path_match_from(name, view->policy_ref.word, false, &destination->verdict))
         return ef_attempt_object(attempt, view);
     /* A grant covers a socket by either name, since its server may have bound it through a link. */
     if (!ef_place_has_rule(verdict) &&
         ef_path_match_from(&destination->path, view->policy_ref.word, false,
                            &destination->by_path) &&
-        destination->by_path.reason == EF_REASON_NOT_GRANTED)
-        verdict = &destination->by_path;
-    if (verdict->reason == EF_REASON_NOT_GRANTED) {
+        destination->by_path.path.access == EF_PATH_GUARDED)
+        verdict = &destination->by_path.path;
+    if (verdict->access == EF_PATH_GUARDED) {
         const struct ef_membership *membership = ef_membership_of(ef_current_task(), view);
 
         if (membership && (membership->held & verdict->granted))
             return false;
-    } else if (verdict->reason != EF_REASON_DENIED ||
+    } else if (verdict->access != EF_PATH_SEALED ||
                ef_cgroup_is_within(EF_POINTER(struct cgroup, maker), view->id, view->level)) {
         return false;
     }

@@ -125,3 +125,12 @@ EF_INLINE struct ef_matcher ef_matcher_of(union ef_policy_ref policy_ref)
         return ef_matcher_in(&tables_medium, policy_ref.image, EF_TIER_MEDIUM_SIZE);
     return ef_matcher_in(&tables_large, policy_ref.image, EF_TIER_LARGE_SIZE);
 }
+
+/* See ef_tables_constants. Returns NULL if the image is gone. */
+EF_INLINE const union ef_verdict *ef_constants_of(union ef_policy_ref policy_ref,
+                                                  enum ef_start start)
+{
+    struct ef_matcher matcher = ef_matcher_of(policy_ref);
+
+    return matcher.tables ? ef_tables_constants(matcher.tables, matcher.capacity, start) : NULL;
+}

@@ -110,7 +110,7 @@ struct reading {
      * During a pass its `next_pass` holds the position. The verifier does not track what is stored
      * there, whereas on the stack it would check the loop again for each position.
      */
-    struct ef_verdict *verdict;
+    struct ef_program_verdict *verdict;
 };
 
 static long feed_step(__u32 index, struct reading *reading)
@@ -133,14 +133,15 @@ static long pass_step(__u32 index EF_UNUSED, struct reading *reading)
 {
     bpf_loop(EF_PATH_MAX / FEED_SIZE, feed_step, reading, 0);
 
-    const struct ef_verdict *pass = ef_tables_verdict(
+    const union ef_verdict *pass = ef_tables_verdict(
         reading->matcher.tables, reading->matcher.capacity, reading->verdict->next_pass);
 
-    return pass && ef_program_add_pass(reading->verdict, pass) ? EF_LOOP_NEXT : EF_LOOP_STOP;
+    return pass && ef_program_add_pass(reading->verdict, &pass->program) ? EF_LOOP_NEXT
+                                                                         : EF_LOOP_STOP;
 }
 
 EF_GLOBAL int ef_path_match(const struct ef_path *path, __u64 policy_ref,
-                            struct ef_verdict *verdict)
+                            struct ef_program_verdict *verdict)
 {
     struct reading reading = {ef_matcher_of((union ef_policy_ref){.word = policy_ref}), path,
                               verdict};
@@ -157,19 +158,19 @@ EF_GLOBAL int ef_path_match(const struct ef_path *path, __u64 policy_ref,
 }
 
 EF_GLOBAL int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_borrower,
-                                 struct ef_verdict *verdict)
+                                 union ef_verdict *verdict)
 {
     struct reading reading = {ef_matcher_of((union ef_policy_ref){.word = policy_ref}), name,
-                              verdict};
+                              &verdict->program};
 
     if (!name || !verdict || !reading.matcher.tables)
         return false;
-    verdict->next_pass = is_borrower ? reading.matcher.tables->start[EF_START_BORROWER]
-                                     : reading.matcher.tables->start[EF_START_PLACE];
+    verdict->program.next_pass = is_borrower ? reading.matcher.tables->start[EF_START_BORROWER]
+                                             : reading.matcher.tables->start[EF_START_PLACE];
     bpf_loop(EF_PATH_MAX / FEED_SIZE, feed_step, &reading, 0);
 
-    const struct ef_verdict *found =
-        ef_tables_verdict(reading.matcher.tables, reading.matcher.capacity, verdict->next_pass);
+    const union ef_verdict *found = ef_tables_verdict(
+        reading.matcher.tables, reading.matcher.capacity, verdict->program.next_pass);
 
     if (found)
         *verdict = *found;

@@ -14,10 +14,10 @@ int ef_path_from_top(struct ef_path *path, __u64 dentry, __u64 mount);
 
 /* Copies the verdict on a place or a borrower. Returns false if there is none. */
 int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_borrower,
-                       struct ef_verdict *verdict);
+                       union ef_verdict *verdict);
 
 /* Returns false if the tables are gone. A path that is not real matches nothing. */
-int ef_path_match(const struct ef_path *path, __u64 policy_ref, struct ef_verdict *verdict);
+int ef_path_match(const struct ef_path *path, __u64 policy_ref, struct ef_program_verdict *verdict);
 
 /* Finishes a path that a string-reading helper put at the start of `text`. */
 EF_INLINE void ef_path_was_read(struct ef_path *path, long size)

@@ -9,7 +9,7 @@
 static void match(const struct ef_image *image, enum ef_start start, const char *text)
 {
     const struct ef_policy *policy = &image->policy;
-    const struct ef_verdict *verdict = ef_tables_match(image->tables, start, text);
+    const struct ef_entry_verdict *verdict = ef_tables_match(image->tables, start, text);
     const struct ef_rule *rule = ef_policy_explain(policy, verdict, text, true);
     EF_FREE char *line = rule ? ef_rule_format(rule, true) : ef_strdup("");
     struct ef_tally tally = {0};

@@ -87,7 +87,7 @@ static void given_rules(unsigned chosen, const char *more)
     given(text);
 }
 
-static const struct ef_verdict *judge(bool insider)
+static const struct ef_entry_verdict *judge(bool insider)
 {
     return ef_tables_match(loaded.tables, insider ? EF_START_INSIDER : EF_START_OUTSIDER, "N=v");
 }
@@ -99,7 +99,7 @@ static void follow_advice(unsigned chosen, bool insider)
 
     given_rules(chosen, added);
     while (judge(insider)->reason != EF_REASON_NONE) {
-        const struct ef_verdict *verdict = judge(insider);
+        const struct ef_entry_verdict *verdict = judge(insider);
         const struct ef_rule *rule =
             verdict->rule == EF_NO_RULE ? NULL : &loaded.policy.rules[verdict->rule];
         struct ef_remedy remedy = ef_remedy_find(&(struct ef_objection){

@@ -49,9 +49,9 @@ static void assert_encodes_to(const struct ef_image *image, const char *bytes, s
     assert_memory_equal(other, bytes, size);
 }
 
-static struct ef_verdict *verdict_of(enum ef_start start, const char *text)
+static union ef_verdict *verdict_of(enum ef_start start, const char *text)
 {
-    return (struct ef_verdict *)ef_tables_match(loaded.tables, start, text);
+    return (union ef_verdict *)ef_tables_match_any(loaded.tables, start, text);
 }
 
 /* Spoils one thing in a sound image, which then gets the right checksums. */
@@ -123,7 +123,7 @@ static void tables_that_would_lead_the_matcher_astray_are_rejected(void **state)
     assert_rejected(first_sparse()->targets[1] = EF_POSITIONS_MAX);
     assert_rejected((first_sparse()->classes[1] = 0, first_sparse()->targets[1] = 0));
     assert_rejected(loaded.tables->required = 3);
-    assert_rejected(verdict_of(EF_START_PATH, "/x")->next_pass =
+    assert_rejected(verdict_of(EF_START_PATH, "/x")->program.next_pass =
                         (uint16_t)(loaded.tables->states + loaded.tables->verdicts));
 }
 
@@ -131,7 +131,7 @@ static void passes_that_lead_in_a_circle_come_to_an_end(void **state)
 {
     (void)state;
     given("grant G to /x");
-    verdict_of(EF_START_PATH, "/x")->next_pass = loaded.tables->start[EF_START_PATH];
+    verdict_of(EF_START_PATH, "/x")->program.next_pass = loaded.tables->start[EF_START_PATH];
     assert_int_equal(ef_tables_match_program(loaded.tables, "/x").to, 1);
 }
 
@@ -161,13 +161,13 @@ static void the_tables_of_release_0_1_0_keep_their_meaning(void **state)
 static void a_verdict_must_name_what_the_policy_has(void **state)
 {
     (void)state;
-    assert_rejected(verdict_of(EF_START_OUTSIDER, "X_K=")->rule =
+    assert_rejected(verdict_of(EF_START_OUTSIDER, "X_K=")->entry.rule =
                         (uint16_t)loaded.policy.rule_count);
-    assert_rejected(verdict_of(EF_START_OUTSIDER, "A=")->reason = EF_REASON_MISSING);
-    assert_rejected(verdict_of(EF_START_OUTSIDER, "G=")->grant = 3);
-    assert_rejected(verdict_of(EF_START_OUTSIDER, "G=")->grant = EF_NO_BIT);
-    assert_rejected(verdict_of(EF_START_OUTSIDER, "R=")->required = 1);
-    assert_rejected(verdict_of(EF_START_PATH, "/x")->under = 8);
+    assert_rejected(verdict_of(EF_START_OUTSIDER, "A=")->entry.reason = EF_REASON_MISSING);
+    assert_rejected(verdict_of(EF_START_OUTSIDER, "G=")->entry.grant = 3);
+    assert_rejected(verdict_of(EF_START_OUTSIDER, "G=")->entry.grant = EF_NO_BIT);
+    assert_rejected(verdict_of(EF_START_OUTSIDER, "R=")->entry.required = 1);
+    assert_rejected(verdict_of(EF_START_PATH, "/x")->program.under = 8);
 }
 
 static void rules_that_no_policy_could_hold_are_rejected(void **state)
@@ -189,7 +189,7 @@ static void an_image_file_is_judged_by_its_rules_whatever_its_tables_say(void **
 
     (void)state;
     given(POLICY);
-    verdict_of(EF_START_OUTSIDER, "OTHER=")->reason = EF_REASON_NONE;
+    verdict_of(EF_START_OUTSIDER, "OTHER=")->entry.reason = EF_REASON_NONE;
 
     EF_FREE char *bytes = encode(&loaded, &size);
 
@@ -229,10 +229,10 @@ static void grants_keep_their_bits_across_a_swap(void **state)
     loaded = (struct ef_image){0};
     given(POLICY);
     assert_int_equal(ef_image_inherit(&loaded, &previous.policy, &error), 0);
-    assert_int_equal(verdict_of(EF_START_OUTSIDER, "I=")->grant, 0);
+    assert_int_equal(verdict_of(EF_START_OUTSIDER, "I=")->entry.grant, 0);
     assert_string_equal(loaded.policy.grants.items[1], "Z");
     assert_string_equal(for_outsider("Z="), "not-allowed");
-    assert_int_equal(verdict_of(EF_START_PATH, "/x")->to, 8);
+    assert_int_equal(verdict_of(EF_START_PATH, "/x")->program.to, 8);
     assert_int_equal(
         ef_policy_compile(&loaded.policy, &(struct ef_mounts){0}, &recompiled, &culprit), 0);
     assert_memory_equal(recompiled, loaded.tables, ef_tables_size(recompiled));
@@ -251,10 +251,10 @@ static void a_swap_that_needs_too_many_bits_changes_nothing(void **state)
     }
     given(POLICY);
     assert_int_equal(ef_image_inherit(&loaded, &previous, &error), -E2BIG);
-    assert_int_equal(verdict_of(EF_START_OUTSIDER, "G=")->grant, 0);
+    assert_int_equal(verdict_of(EF_START_OUTSIDER, "G=")->entry.grant, 0);
     given("grant G H");
     assert_int_equal(ef_image_inherit(&loaded, &previous, &error), 0);
-    assert_int_equal(verdict_of(EF_START_OUTSIDER, "H=")->grant, 63);
+    assert_int_equal(verdict_of(EF_START_OUTSIDER, "H=")->entry.grant, 63);
 }
 
 int main(void)

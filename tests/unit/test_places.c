@@ -76,8 +76,8 @@ static void a_device_and_a_path_within_it_get_the_verdict_of_the_mounted_path(vo
             EF_FREE char *path = ef_format("%s%s", point, rest);
             EF_FREE char *within = ef_format("%s%s%s", lead, round % 2 ? "" : mount.root, rest);
 
-            assert_ptr_equal(ef_tables_match(tables, EF_START_PLACE, within),
-                             ef_tables_match(tables, EF_START_PLACE, path));
+            assert_ptr_equal(ef_tables_match_path(tables, within),
+                             ef_tables_match_path(tables, path));
         }
     }
 }

@@ -181,13 +181,13 @@ static void a_cgroup_gets_the_first_pattern_that_matches_level_by_level(void **s
     (void)state;
     assert_int_equal(ef_cgroup_patterns_compile(&(struct ef_strings){items, 4}, &tables, &error),
                      0);
-    assert_int_equal(ef_tables_match(tables, EF_START_PATH, "/a/docker-1.scope")->binding, 1);
-    assert_int_equal(ef_tables_match(tables, EF_START_PATH, "/a/docker-1")->binding, 2);
-    assert_int_equal(ef_tables_match(tables, EF_START_PATH, "/a/docker-1/b.scope")->binding, 0);
-    assert_int_equal(ef_tables_match(tables, EF_START_PATH, "/u\\x2d1")->binding, 3);
-    assert_int_equal(ef_tables_match(tables, EF_START_PATH, "/u\\x2d/")->binding, 0);
+    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1.scope")->binding, 1);
+    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1")->binding, 2);
+    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1/b.scope")->binding, 0);
+    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/u\\x2d1")->binding, 3);
+    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/u\\x2d/")->binding, 0);
     assert_int_equal(ef_cgroup_patterns_compile(&(struct ef_strings){0}, &empty, &error), 0);
-    assert_int_equal(ef_tables_match(empty, EF_START_PATH, "/a")->binding, 0);
+    assert_int_equal(ef_tables_match_any(empty, EF_START_PATH, "/a")->binding, 0);
 }
 
 int main(void)

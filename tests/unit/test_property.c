@@ -71,7 +71,7 @@ static enum ef_reason reason_for(const struct model_verdict *verdict, const stru
 static void compare_entry(struct trial *trial, const char *entry, struct ef_tally *tally)
 {
     struct model_verdict wanted = model_judge(&trial->policy, &trial->exec, entry);
-    const struct ef_verdict *verdict = ef_tables_match(
+    const struct ef_entry_verdict *verdict = ef_tables_match(
         loaded.tables, trial->exec.insider ? EF_START_INSIDER : EF_START_OUTSIDER, entry);
     const struct ef_rule *rule =
         ef_policy_explain(&loaded.policy, verdict, entry, trial->exec.insider);
@@ -127,7 +127,7 @@ static void compare_program(struct trial *trial)
                 ef_bit(ef_bit_find(&loaded.policy.grants, rule->name));
     }
 
-    struct ef_verdict program = ef_tables_match_program(loaded.tables, path);
+    struct ef_program_verdict program = ef_tables_match_program(loaded.tables, path);
 
     expect(trial, program.to == bits[0] && program.under == bits[1], "grants", path);
     trial->entitling_programs += (bits[0] | bits[1]) != 0;

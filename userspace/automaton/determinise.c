@@ -187,7 +187,7 @@ static struct row *row_of(struct builder *builder, uint32_t state)
 static uint32_t work_out(struct builder *builder, uint32_t state, uint32_t class)
 {
     struct ef_dfa *dfa = builder->dfa;
-    struct ef_verdict verdict;
+    union ef_verdict verdict;
 
     if (class != 0)
         return reach(builder, ef_subset_follow(&dfa->subsets, state, class));

@@ -49,7 +49,7 @@ struct ef_node {
  * as an index into `start`, since positions are known only once the tables are laid out.
  */
 typedef void ef_decide(const void *context, const uint32_t *labels, size_t count,
-                       struct ef_verdict *verdict);
+                       union ef_verdict *verdict);
 
 struct ef_nfa {
     struct ef_node *nodes;

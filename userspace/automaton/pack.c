@@ -166,7 +166,7 @@ int ef_dfa_pack(const struct ef_dfa *dfa, struct ef_tables **result)
         return -E2BIG;
 
     struct ef_tables *tables = ef_alloc(ef_tables_size(&head), 1);
-    struct ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&head));
+    union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&head));
 
     *tables = head;
     memcpy(tables->class_of, dfa->subsets.class_of, sizeof(tables->class_of));
@@ -176,8 +176,9 @@ int ef_dfa_pack(const struct ef_dfa *dfa, struct ef_tables **result)
         write_state(&layout, state, tables);
     for (uint32_t i = 0; i < head.verdicts; i++) {
         memcpy(&verdicts[i], ef_interner_get(&dfa->verdicts, i, NULL), sizeof(*verdicts));
-        if (verdicts[i].next_pass)
-            verdicts[i].next_pass = slots[dfa->start[verdicts[i].next_pass]].position;
+        if (verdicts[i].program.next_pass)
+            verdicts[i].program.next_pass =
+                slots[dfa->start[verdicts[i].program.next_pass]].position;
     }
     *result = tables;
     return 0;

@@ -238,7 +238,7 @@ uint32_t ef_subset_follow(struct ef_subsets *subsets, uint32_t set, uint32_t cla
     return finish_set(subsets);
 }
 
-void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, struct ef_verdict *verdict)
+void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, union ef_verdict *verdict)
 {
     const struct ef_nfa *nfa = subsets->nfa;
     size_t count;
@@ -278,7 +278,7 @@ static bool is_final(const struct ef_subsets *subsets, uint32_t set)
 }
 
 void ef_subsets_match(struct ef_subsets *subsets, size_t start, const char *text,
-                      struct ef_verdict *verdict)
+                      union ef_verdict *verdict)
 {
     uint32_t set = ef_subset_start(subsets, start);
 

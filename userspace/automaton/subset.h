@@ -47,11 +47,11 @@ uint32_t ef_subset_start(struct ef_subsets *subsets, size_t start);
 /* The set after one more byte, of a class other than NUL's. */
 uint32_t ef_subset_follow(struct ef_subsets *subsets, uint32_t set, uint32_t class);
 /* The verdict of a text that ends in this set. */
-void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, struct ef_verdict *verdict);
+void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, union ef_verdict *verdict);
 
 /* The verdict that tables would give. For a few texts this is much less work than making them. */
 void ef_subsets_match(struct ef_subsets *subsets, size_t start, const char *text,
-                      struct ef_verdict *verdict);
+                      union ef_verdict *verdict);
 
 /*
  * In share.c. Returns, for each node, one that behaves the same and represents all such. The caller

@@ -43,7 +43,7 @@ static void list_clear(struct list *list)
     free(list->items);
 }
 
-static const struct ef_verdict *judge(const struct ef_image *image, const char *entry)
+static const struct ef_entry_verdict *judge(const struct ef_image *image, const char *entry)
 {
     return ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
 }

@@ -12,9 +12,9 @@
 
 static bool is_open(const struct ef_image *image, const char *socket)
 {
-    enum ef_reason reason = ef_tables_match(image->tables, EF_START_PLACE, socket)->reason;
+    enum ef_path_access access = ef_tables_match_path(image->tables, socket)->access;
 
-    return reason == EF_REASON_NONE || reason == EF_REASON_NOT_ALLOWED;
+    return access == EF_PATH_SHOWN || access == EF_PATH_UNNAMED;
 }
 
 /*

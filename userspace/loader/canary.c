@@ -27,7 +27,7 @@ static int add_tables(const struct ef_guard *guard, enum ef_canary canary)
 {
     const struct ef_tables header = {.classes = 1, .verdicts = 2, .start[EF_START_PLACE] = 1};
     EF_FREE struct ef_tables *tables = ef_alloc(ef_tables_size(&header), 1);
-    struct ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&header));
+    union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&header));
     uint32_t present = 0;
 
     /* Adding tables waits for every CPU. Those that an earlier release left only hide no file. */
@@ -36,11 +36,11 @@ static int add_tables(const struct ef_guard *guard, enum ef_canary canary)
             0)
         return 0;
     *tables = header;
-    verdicts[0] = verdicts[1] = (struct ef_verdict){.rule = EF_NO_RULE,
-                                                    .reason = EF_REASON_NOT_ALLOWED,
-                                                    .grant = EF_NO_BIT,
-                                                    .required = EF_NO_BIT};
-    verdicts[1].reason = EF_REASON_NOT_GRANTED;
+    verdicts[0].entry = (struct ef_entry_verdict){.rule = EF_NO_RULE,
+                                                  .reason = EF_REASON_NOT_ALLOWED,
+                                                  .grant = EF_NO_BIT,
+                                                  .required = EF_NO_BIT};
+    verdicts[1].path = (struct ef_path_verdict){.rule = EF_NO_RULE, .access = EF_PATH_GUARDED};
     return ef_guard_add_tables(guard, EF_CANARY_IMAGE, tables);
 }
 

@@ -148,9 +148,9 @@ int ef_bindings_read(struct ef_bindings *bindings, struct ef_error *error)
     return 0;
 }
 
-struct ef_verdict *ef_bindings_verdicts(struct ef_tables *tables)
+union ef_verdict *ef_bindings_verdicts(struct ef_tables *tables)
 {
-    return (struct ef_verdict *)((char *)tables + ef_tables_verdicts_offset(tables));
+    return (union ef_verdict *)((char *)tables + ef_tables_verdicts_offset(tables));
 }
 
 static unsigned deepest_level(const struct ef_bindings *bindings)
@@ -192,7 +192,7 @@ static int make_tables(struct ef_bindings *bindings, struct ef_error *error)
     if (ef_cgroup_patterns_compile(&all, &bindings->tables, error) < 0)
         return ef_fail(error, -EINVAL, EF_BINDINGS_FILE ": %s", error->text);
 
-    struct ef_verdict *verdicts = ef_bindings_verdicts(bindings->tables);
+    union ef_verdict *verdicts = ef_bindings_verdicts(bindings->tables);
 
     for (size_t i = 0; i < bindings->tables->verdicts; i++)
         verdicts[i].binding -=
@@ -218,7 +218,7 @@ static int simplify(struct ef_bindings *bindings, struct ef_error *error)
 
 static bool ever_applies(const struct ef_bindings *bindings, size_t number)
 {
-    const struct ef_verdict *verdicts = ef_bindings_verdicts(bindings->tables);
+    const union ef_verdict *verdicts = ef_bindings_verdicts(bindings->tables);
 
     for (size_t i = 0; i < bindings->tables->verdicts; i++) {
         if (verdicts[i].binding == number)
@@ -308,7 +308,7 @@ size_t ef_bindings_match(const struct ef_bindings *bindings, const char *path)
     uint64_t size = ef_tables_size(tables);
     uint64_t position = ef_tables_feed(tables, size, tables->start[EF_START_PATH],
                                        (const uint8_t *)path, strlen(path) + 1);
-    const struct ef_verdict *verdict = ef_tables_verdict(tables, size, position);
+    const union ef_verdict *verdict = ef_tables_verdict(tables, size, position);
 
     return verdict ? verdict->binding : 0;
 }

@@ -64,4 +64,4 @@ size_t ef_bindings_match(const struct ef_bindings *bindings, const char *path);
 /*
  * Returns the array of the tables' verdicts. Each has such a number as its `binding`.
  */
-struct ef_verdict *ef_bindings_verdicts(struct ef_tables *tables);
+union ef_verdict *ef_bindings_verdicts(struct ef_tables *tables);

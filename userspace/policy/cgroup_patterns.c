@@ -6,7 +6,7 @@
 #include "base/escape.h"
 
 static void decide(const void *context, const uint32_t *labels, size_t count,
-                   struct ef_verdict *verdict)
+                   union ef_verdict *verdict)
 {
     (void)context;
     for (size_t i = 0; i < count; i++) {

@@ -5,29 +5,40 @@
 
 #include "automaton/pattern.h"
 
-static const struct ef_verdict *match_from(const struct ef_tables *tables, size_t start,
-                                           const char *text)
+static const union ef_verdict *match_from(const struct ef_tables *tables, size_t start,
+                                          const char *text)
 {
     size_t size = ef_tables_size(tables);
     size_t position = ef_tables_feed(tables, size, start, (const uint8_t *)text, strlen(text) + 1);
-    const struct ef_verdict *verdict = ef_tables_verdict(tables, size, position);
+    const union ef_verdict *verdict = ef_tables_verdict(tables, size, position);
 
     assert(verdict);
     return verdict;
 }
 
-const struct ef_verdict *ef_tables_match(const struct ef_tables *tables, enum ef_start start,
-                                         const char *text)
+const union ef_verdict *ef_tables_match_any(const struct ef_tables *tables, enum ef_start start,
+                                            const char *text)
 {
     return match_from(tables, tables->start[start], text);
 }
 
-struct ef_verdict ef_tables_match_program(const struct ef_tables *tables, const char *path)
+const struct ef_entry_verdict *ef_tables_match(const struct ef_tables *tables, enum ef_start start,
+                                               const char *text)
 {
-    struct ef_verdict program = {.next_pass = tables->start[EF_START_PATH]};
+    return &ef_tables_match_any(tables, start, text)->entry;
+}
+
+const struct ef_path_verdict *ef_tables_match_path(const struct ef_tables *tables, const char *text)
+{
+    return &ef_tables_match_any(tables, EF_START_PLACE, text)->path;
+}
+
+struct ef_program_verdict ef_tables_match_program(const struct ef_tables *tables, const char *path)
+{
+    struct ef_program_verdict program = {.next_pass = tables->start[EF_START_PATH]};
 
     for (int pass = 0; pass < EF_PASSES_MAX; pass++) {
-        if (!ef_program_add_pass(&program, match_from(tables, program.next_pass, path)))
+        if (!ef_program_add_pass(&program, &match_from(tables, program.next_pass, path)->program))
             break;
     }
     return program;
@@ -50,7 +61,7 @@ static bool is_filler(const char *entry)
 }
 
 const struct ef_rule *ef_policy_explain(const struct ef_policy *policy,
-                                        const struct ef_verdict *verdict, const char *entry,
+                                        const struct ef_entry_verdict *verdict, const char *entry,
                                         bool insider)
 {
     const char *equals = strchr(entry, '=');

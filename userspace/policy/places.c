@@ -36,8 +36,8 @@ static const struct ef_rule *find_protection(const struct ef_image *image, const
 {
     EF_FREE char *whole = ef_format("%c%s", EF_LEAD_PROTECTION, path);
     EF_FREE char *bare = ef_format("%c%c/%s", EF_LEAD_PROTECTION, EF_LEAD_NAME, basename(path));
-    const struct ef_verdict *verdict = ef_tables_match(image->tables, EF_START_PLACE, whole);
-    const struct ef_verdict *by_name = ef_tables_match(image->tables, EF_START_PLACE, bare);
+    const struct ef_path_verdict *verdict = ef_tables_match_path(image->tables, whole);
+    const struct ef_path_verdict *by_name = ef_tables_match_path(image->tables, bare);
 
     if (!is_folder && ef_place_name_protects(verdict, by_name))
         verdict = by_name;
@@ -51,26 +51,24 @@ struct ef_access ef_access_find(const struct ef_image *image, const char *path, 
     const struct ef_policy *policy = &image->policy;
     struct ef_access access = {.path = *path == '@' ? ef_strdup(path) : make_real(path)};
     EF_FREE char *bare = ef_format("%c/%s", EF_LEAD_NAME, basename(access.path));
-    const struct ef_verdict *by_name = ef_tables_match(image->tables, EF_START_PLACE, bare);
+    const struct ef_path_verdict *by_name = ef_tables_match_path(image->tables, bare);
     struct stat file = {.st_mode = is_socket || *path == '@' ? S_IFSOCK : S_IFREG};
 
     stat(access.path, &file);
-    access.verdict = *ef_tables_match(image->tables, EF_START_PLACE, access.path);
+    access.verdict = *ef_tables_match_path(image->tables, access.path);
     access.protection = find_protection(image, access.path, S_ISDIR(file.st_mode));
     if ((S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode)) &&
         ef_place_name_decides(&access.verdict, by_name))
         access.verdict = *by_name;
     access.is_open = !ef_place_is_closed(&access.verdict, 0) &&
-                     !(S_ISSOCK(file.st_mode) && access.verdict.reason == EF_REASON_DENIED);
+                     !(S_ISSOCK(file.st_mode) && access.verdict.access == EF_PATH_SEALED);
     if (!access.is_open)
         access.rule = &policy->rules[access.verdict.rule];
-    for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
-         rule++) {
-        if (!ef_rule_guards_place(rule) ||
-            !(access.verdict.granted & ef_bit(ef_rule_bit(policy, rule))))
-            continue;
-        if (rule->keyword == EF_KEYWORD_LEND)
-            ef_strings_add_once(&access.borrowers, rule->value);
+    for (uint64_t bits = access.verdict.granted; bits; bits &= bits - 1) {
+        const char *name = policy->grants.items[__builtin_ctzll(bits)];
+
+        if (*name == EF_BORROWER_MARK)
+            ef_strings_add(&access.borrowers, name + 1);
         else
             access.is_granted = true;
     }

@@ -5,7 +5,7 @@
 
 struct ef_access {
     char *path; /* real and absolute, as far as it exists */
-    struct ef_verdict verdict;
+    struct ef_path_verdict verdict;
     const struct ef_rule *rule; /* the one that closes it, or NULL */
     bool is_open;               /* to a tool, which holds nothing */
     bool is_granted;

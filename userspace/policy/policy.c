@@ -183,11 +183,11 @@ uint8_t ef_bit_find(const struct ef_strings *names, const char *name)
     return EF_NO_BIT;
 }
 
-/* No word has a line break, so a borrower's bit is never taken for a name's. */
 char *ef_rule_bit_name(const struct ef_rule *rule)
 {
     if (rule->keyword == EF_KEYWORD_LEND || rule->keyword == EF_KEYWORD_FOUND)
-        return ef_format("\n%s", rule->keyword == EF_KEYWORD_LEND ? rule->value : rule->name);
+        return ef_format("%c%s", EF_BORROWER_MARK,
+                         rule->keyword == EF_KEYWORD_LEND ? rule->value : rule->name);
     return ef_keyword_is_grant(rule->keyword) ? ef_strdup(rule->name) : NULL;
 }
 

@@ -134,6 +134,9 @@ bool ef_keyword_assigns(enum ef_keyword keyword);
 /* Returns the index of `name` in `grants` or `required`, or EF_NO_BIT. */
 uint8_t ef_bit_find(const struct ef_strings *names, const char *name);
 
+/* It starts the name of a borrower's bit. No word has a line break, so no granted name does. */
+#define EF_BORROWER_MARK '\n'
+
 /* Returns what a grant's or a `lend`'s bit is called in `grants`, or NULL for any other rule. */
 char *ef_rule_bit_name(const struct ef_rule *rule);
 /* Returns that bit, or EF_NO_BIT. */

@@ -48,23 +48,23 @@ bool ef_value_looks_random(const char *value)
 
 static enum ef_reason reason_of(struct ef_subsets *subsets, enum ef_start start, const char *entry)
 {
-    struct ef_verdict verdict;
+    union ef_verdict verdict;
 
     ef_subsets_match(subsets, start, entry, &verdict);
-    return verdict.reason;
+    return verdict.entry.reason;
 }
 
 static bool passes_by_pattern(const struct ef_policy *policy, struct ef_subsets *subsets,
                               const char *name)
 {
     EF_FREE char *entry = ef_format("%s=\001", name);
-    struct ef_verdict verdict;
+    union ef_verdict verdict;
 
     ef_subsets_match(subsets, EF_START_INSIDER, entry, &verdict);
 
-    const struct ef_rule *rule = ef_policy_explain(policy, &verdict, entry, true);
+    const struct ef_rule *rule = ef_policy_explain(policy, &verdict.entry, entry, true);
 
-    return verdict.reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
+    return verdict.entry.reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
 }
 
 struct ef_strings ef_withheld_secrets(const struct ef_policy *policy, char *const *environment)

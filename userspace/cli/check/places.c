@@ -14,9 +14,9 @@ static json_t *judge(const struct ef_image *image, const char *given, bool is_so
         access.rule ? ef_format("%s:%u", access.rule->file, access.rule->line) : NULL;
     EF_FREE char *who = ef_access_describe(&access);
     bool violates = !access.is_open && !(is_entitled && access.verdict.granted);
-    const char *reason = access.verdict.reason == EF_REASON_NOT_GRANTED && !access.verdict.granted
-                             ? "hidden"
-                             : ef_reason_name(access.verdict.reason);
+    const char *reason = access.verdict.access == EF_PATH_SEALED ? ef_reason_name(EF_REASON_DENIED)
+                         : access.verdict.granted ? ef_reason_name(EF_REASON_NOT_GRANTED)
+                                                  : "hidden";
 
     const struct ef_rule *protection = access.protection;
     EF_FREE char *protecting =

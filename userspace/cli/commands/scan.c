@@ -68,7 +68,8 @@ static void add_variable(struct scan *scan, const char *entry)
     const struct ef_image *image = &scan->judged;
     EF_FREE char *name = ef_copy(entry, strcspn(entry, "="));
     enum ef_reason known = ef_tables_match(scan->known.tables, EF_START_INSIDER, entry)->reason;
-    const struct ef_verdict *verdict = ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
+    const struct ef_entry_verdict *verdict =
+        ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
     const struct ef_rule *rule = ef_policy_explain(&image->policy, verdict, entry, false);
     const char *who = "nobody";
 

@@ -73,8 +73,8 @@ void ef_proposal_write_files(struct ef_proposal *proposal,
                              const struct ef_observations *observations, FILE *out);
 
 /* Judges a name with a value that no rule is likely to single out. */
-const struct ef_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
-                                        bool insider);
+const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
+                                              bool insider);
 /* Loads policies and prints no diagnostics. `more` may be NULL, and so may `allows`. */
 int ef_learn_load(const struct ef_strings *policies, const char *more,
                   const struct ef_strings *allows, struct ef_image *image);

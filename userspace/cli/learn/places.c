@@ -18,8 +18,7 @@ void ef_proposal_write_sockets(struct ef_proposal *proposal,
         const struct ef_deputy *deputy = ef_deputy_at(socket);
         EF_FREE char *line = ef_remedy_for_path(EF_KEYWORD_SHOW, socket);
         bool is_granted =
-            ef_tables_match(proposal->start->tables, EF_START_PLACE, socket)->reason ==
-            EF_REASON_NOT_GRANTED;
+            ef_tables_match_path(proposal->start->tables, socket)->access == EF_PATH_GUARDED;
 
         if (deputy)
             fprintf(out, "# %s  # WARNING: %s, which %s\n", line, deputy->name, deputy->danger);

@@ -10,8 +10,8 @@
 
 #define COVERED_MIN 3 /* fewer names are clearer as a line of their own */
 
-const struct ef_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
-                                        bool insider)
+const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
+                                              bool insider)
 {
     EF_FREE char *entry = ef_format("%s=\001", name);
 

@@ -44,7 +44,7 @@ static void file_under(json_t *groups, const char *setter, const char *text, con
 static struct ef_objection objection_to(const struct ef_image *image, const char *name,
                                         bool insider)
 {
-    const struct ef_verdict *verdict = ef_learn_judge(image, name, insider);
+    const struct ef_entry_verdict *verdict = ef_learn_judge(image, name, insider);
 
     return (struct ef_objection){
         .name = name,

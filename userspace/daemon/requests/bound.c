@@ -51,13 +51,14 @@ int ef_bound_load_tables(struct ef_registry *registry, struct ef_bound *bound,
         return 0;
 
     EF_FREE struct ef_tables *copy = ef_copy(tables, ef_tables_size(tables));
-    struct ef_verdict *verdicts = ef_bindings_verdicts(copy);
+    union ef_verdict *verdicts = ef_bindings_verdicts(copy);
 
     for (size_t i = 0; i < tables->verdicts; i++) {
         const struct ef_loaded_image *image =
-            verdicts[i].to ? bound->policies[verdicts[i].to - 1].image : NULL;
+            verdicts[i].binding ? bound->policies[verdicts[i].binding - 1].image : NULL;
 
-        verdicts[i].to = image ? ef_fences_new_ref(registry, image, image->policy.mode).word : 0;
+        verdicts[i].policy_ref =
+            image ? ef_fences_new_ref(registry, image, image->policy.mode).word : 0;
     }
     return ef_images_store(registry, &(struct ef_upload){.tables = copy}, &bound->tables, error);
 }

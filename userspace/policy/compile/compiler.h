@@ -71,7 +71,7 @@ struct ef_compiler {
         secrets[EF_RANK_COUNT]; /* where the values start that passing rules of a rank yield to */
     struct ef_interner starred_programs; /* the patterns with several stars */
     /* What all verdicts of a sort have in common. */
-    struct ef_verdict any_place;
+    struct ef_path_verdict any_place;
     uint64_t lent;
 };
 
@@ -94,6 +94,6 @@ void ef_compiler_add_programs(struct ef_compiler *compiler);
 /* places.c: files and sockets, and the verdict of a text that matched these labels. */
 void ef_compiler_add_places(struct ef_compiler *compiler);
 void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t *labels,
-                              size_t count, struct ef_verdict *verdict);
+                              size_t count, struct ef_path_verdict *verdict);
 /* verdicts.c: the `decide` of struct ef_nfa. */
 ef_decide ef_compiler_decide;

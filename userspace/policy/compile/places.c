@@ -206,11 +206,11 @@ void ef_compiler_add_places(struct ef_compiler *compiler)
     struct ef_nfa *nfa = &compiler->nfa;
     bool protects = false;
 
-    compiler->any_place = (struct ef_verdict){
+    compiler->any_place = (struct ef_path_verdict){
         .rule = seal ? (uint16_t)(seal - policy->rules) : EF_NO_RULE,
-        .reason = seal ? EF_REASON_DENIED : EF_REASON_NOT_ALLOWED,
+        .access = seal ? EF_PATH_SEALED : EF_PATH_UNNAMED,
         .grant = EF_NO_BIT,
-        .required = EF_NO_BIT,
+        .no_bit = EF_NO_BIT,
     };
     nfa->nodes[nfa->start[EF_START_PLACE]].barrier = '/';
     ef_nfa_link(nfa, nfa->start[EF_START_PLACE],
@@ -235,7 +235,7 @@ static size_t depth_of(const struct ef_rule *rule)
 
 /* A grant or a `lend` opens what is hidden, unless a `hide` names something deeper within it. */
 static void apply_guards(const struct ef_compiler *compiler, const uint32_t *labels, size_t count,
-                         struct ef_verdict *verdict)
+                         struct ef_path_verdict *verdict)
 {
     const struct ef_rule *rules = compiler->policy->rules;
     const struct ef_rule *hide = NULL;
@@ -259,13 +259,13 @@ static void apply_guards(const struct ef_compiler *compiler, const uint32_t *lab
         if (!first || rule < first)
             first = rule;
     }
-    verdict->reason = EF_REASON_NOT_GRANTED;
+    verdict->access = EF_PATH_GUARDED;
     verdict->rule = (uint16_t)((first ? first : hide) - rules);
     verdict->grant = first ? ef_rule_bit(compiler->policy, first) : EF_NO_BIT;
 }
 
 void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t *labels,
-                              size_t count, struct ef_verdict *verdict)
+                              size_t count, struct ef_path_verdict *verdict)
 {
     static const uint8_t flags[EF_LABEL_KIND_COUNT] = {
         [EF_LABEL_GUARDED] = EF_PLACE_GUARDED,         [EF_LABEL_FROZEN] = EF_PLACE_FROZEN,
@@ -281,7 +281,7 @@ void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t
 
         if (label->kind == EF_LABEL_UNPROTECTED) {
             *verdict = compiler->any_place;
-            verdict->reason = EF_REASON_NONE;
+            verdict->access = EF_PATH_SHOWN;
             verdict->rule = EF_NO_RULE;
             return;
         }
@@ -296,7 +296,7 @@ void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t
     uint32_t nearby = strictest.subject;
 
     if (is_shown) {
-        verdict->reason = EF_REASON_NONE;
+        verdict->access = EF_PATH_SHOWN;
         verdict->rule = (uint16_t)nearby;
     } else if (verdict->flags & EF_PLACE_GUARDED) {
         apply_guards(compiler, labels, count, verdict);

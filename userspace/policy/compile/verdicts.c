@@ -4,7 +4,7 @@
 #include "policy/compile/compiler.h"
 
 static void apply(const struct ef_policy *policy, struct ef_label deciding,
-                  struct ef_verdict *verdict)
+                  struct ef_entry_verdict *verdict)
 {
     if (deciding.kind == EF_LABEL_PASSES) {
         verdict->reason = deciding.rank == EF_RANK_DEFAULT ? EF_REASON_NOT_ALLOWED : EF_REASON_NONE;
@@ -23,7 +23,7 @@ static void apply(const struct ef_policy *policy, struct ef_label deciding,
             const struct ef_rule *other = &policy->rules[i];
 
             if (other->keyword == EF_KEYWORD_LEND && strcmp(other->name, rule->name) == 0)
-                verdict->granted |= ef_bit(ef_rule_bit(policy, other));
+                verdict->borrowers |= ef_bit(ef_rule_bit(policy, other));
         }
     }
 }
@@ -40,7 +40,7 @@ static uint64_t find_plain_grants(const struct ef_policy *policy)
     return bits;
 }
 
-static void note_path_label(const struct ef_label *label, struct ef_verdict *verdict)
+static void note_program_label(const struct ef_label *label, struct ef_program_verdict *verdict)
 {
     if (label->kind == EF_LABEL_TO)
         verdict->to |= ef_bit((uint8_t)label->subject);
@@ -67,8 +67,9 @@ static bool is_excepted(const struct ef_compiler *compiler, const uint32_t *labe
  * malformed, which nobody reads.
  */
 void ef_compiler_decide(const void *context, const uint32_t *labels, size_t count,
-                        struct ef_verdict *verdict)
+                        union ef_verdict *any)
 {
+    struct ef_entry_verdict *verdict = &any->entry;
     const struct ef_compiler *compiler = context;
     struct ef_label deciding = {EF_LABEL_PASSES, EF_RANK_DEFAULT, 0};
     const struct ef_label *found[EF_LABEL_KIND_COUNT] = {NULL};
@@ -84,17 +85,17 @@ void ef_compiler_decide(const void *context, const uint32_t *labels, size_t coun
             (label->kind == EF_LABEL_SECRET && is_excepted(compiler, labels, count, label)))
             continue;
         if (!label->rank)
-            note_path_label(label, verdict);
+            note_program_label(label, &any->program);
         else if (label->rank < deciding.rank)
             deciding = *label;
     }
     if (found[EF_LABEL_PLACE]) {
-        ef_compiler_decide_place(compiler, labels, count, verdict);
+        ef_compiler_decide_place(compiler, labels, count, &any->path);
         return;
     }
     if (found[EF_LABEL_BORROWER]) {
-        verdict->lent = compiler->lent;
-        verdict->is_step = found[EF_LABEL_STEP] != NULL;
+        any->borrower.lent = compiler->lent;
+        any->borrower.is_step = found[EF_LABEL_STEP] != NULL;
         return;
     }
     if (found[EF_LABEL_SCREENED]) {

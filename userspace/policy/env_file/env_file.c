@@ -104,7 +104,8 @@ static const struct ef_env_entry *find_same_name(struct ef_env_file *file,
 static void compare_entry(const struct ef_env_judge *judge, const struct ef_env_entry *entry,
                           const struct ef_env_entry *other)
 {
-    const struct ef_verdict *verdict = ef_tables_match(judge->tables, judge->start, entry->text);
+    const struct ef_entry_verdict *verdict =
+        ef_tables_match(judge->tables, judge->start, entry->text);
     struct ef_place place = place_of(judge, entry);
     int length = (int)strcspn(entry->text, "=");
 
@@ -134,7 +135,7 @@ void ef_env_files_compare(const struct ef_env_judge *judge, struct ef_env_file *
     /* Such a name is not shown, as it may be part of a secret. */
     for (const struct ef_env_entry *entry = systemd->entries;
          entry < systemd->entries + systemd->count; entry++) {
-        const struct ef_verdict *verdict =
+        const struct ef_entry_verdict *verdict =
             ef_tables_match(judge->tables, judge->start, entry->text);
         struct ef_place place = place_of(judge, entry);
 

@@ -15,11 +15,16 @@ static bool is_bit_of(uint8_t bit, const struct ef_strings *names)
     return bit == EF_NO_BIT || bit < names->count;
 }
 
-static bool is_sound_verdict(const struct ef_verdict *verdict, const struct ef_policy *policy)
+/*
+ * Nothing in the tables says of which sort a verdict is, and any text may lead to it. So it has to
+ * be harmless as an entry's, whose fields lie where a path's do.
+ */
+static bool is_sound_verdict(const union ef_verdict *any, const struct ef_policy *policy)
 {
+    const struct ef_entry_verdict *verdict = &any->entry;
     bool names_rule = verdict->reason == EF_REASON_DENIED || verdict->reason == EF_REASON_VALUE ||
                       verdict->reason == EF_REASON_NOT_GRANTED;
-    bool has_flags = verdict->required == EF_NO_BIT && verdict->flags != 0;
+    bool has_flags = verdict->required == EF_NO_BIT && any->path.flags != 0;
 
     /* What is hidden is granted to nobody, and a folder above it names the rule too. */
     return verdict->reason <= EF_REASON_NOT_ALLOWED &&
@@ -30,8 +35,8 @@ static bool is_sound_verdict(const struct ef_verdict *verdict, const struct ef_p
                                         : verdict->reason == EF_REASON_NOT_GRANTED) &&
            is_bit_of(verdict->grant, &policy->grants) &&
            is_bit_of(verdict->required, &policy->required) &&
-           ((verdict->to | verdict->under) & ~bits_below(policy->grants.count)) == 0 &&
-           verdict->flags <= (verdict->required == EF_NO_BIT ? EF_PLACE_FLAGS : 1);
+           ((any->program.to | any->program.under) & ~bits_below(policy->grants.count)) == 0 &&
+           any->path.flags <= (verdict->required == EF_NO_BIT ? EF_PLACE_FLAGS : 1);
 }
 
 static const char *find_target_fault(const struct ef_tables *tables, size_t class, size_t target)
@@ -90,12 +95,12 @@ const char *ef_tables_find_fault(const struct ef_tables *tables, size_t size,
     if (tables->required != bits_below(policy->required.count))
         return "required names that differ from the rules'";
     for (uint32_t i = 0; i < tables->verdicts; i++) {
-        const struct ef_verdict *verdict = ef_tables_verdict(tables, size, tables->states + i);
+        const union ef_verdict *verdict = ef_tables_verdict(tables, size, tables->states + i);
 
         if (!is_sound_verdict(verdict, policy))
             return "a bad verdict";
         /* Passes that lead in a circle need no check, as the matcher stops after EF_PASSES_MAX. */
-        if (verdict->next_pass >= tables->states + tables->verdicts)
+        if (verdict->program.next_pass >= tables->states + tables->verdicts)
             return "a pass that starts outside the tables";
     }
     return find_transition_fault(tables);
@@ -130,13 +135,13 @@ static uint64_t move_bits(uint64_t bits, const uint8_t *new_bits)
 /* No state depends on which bit a grant has, so only the verdicts change. */
 static void renumber(struct ef_tables *tables, const uint8_t *new_bits)
 {
-    struct ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(tables));
+    union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(tables));
 
     for (uint32_t i = 0; i < tables->verdicts; i++) {
-        verdicts[i].to = move_bits(verdicts[i].to, new_bits);
-        verdicts[i].under = move_bits(verdicts[i].under, new_bits);
-        if (verdicts[i].grant != EF_NO_BIT)
-            verdicts[i].grant = new_bits[verdicts[i].grant];
+        verdicts[i].program.to = move_bits(verdicts[i].program.to, new_bits);
+        verdicts[i].program.under = move_bits(verdicts[i].program.under, new_bits);
+        if (verdicts[i].entry.grant != EF_NO_BIT)
+            verdicts[i].entry.grant = new_bits[verdicts[i].entry.grant];
     }
 }
 
