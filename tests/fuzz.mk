@@ -10,7 +10,8 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter userspace/base/% userspace/automaton/% userspace/policy/% %/control/request.c,$(SOURCES))
+FUZZ_SOURCES := $(filter userspace/base/% userspace/automaton/% userspace/policy/% userspace/advice/% \
+                         userspace/bindings/% %/control/request.c,$(SOURCES))
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_QUICK_RUNS := 60000
 FUZZ_QUICK_RUNS_policy := 10000

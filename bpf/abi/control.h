@@ -15,16 +15,16 @@ enum ef_operation {
     EF_OPERATION_TAKE_LOST, /* move its `lost` into that of `fence` */
     EF_OPERATION_RETRACK,   /* reset its `untracked`, if that still equals that of `fence` */
     EF_OPERATION_CARRY,     /* add the counts of `fence` to its own, once */
-    EF_OPERATION_STANDING,  /* copy the record of the process `id` into `standing` */
+    EF_OPERATION_PROCESS,   /* copy the record of the process `id` into `process` */
     EF_OPERATION_SETUID,    /* copy what is known of the fence `id` into `setuid` */
     EF_OPERATION_IDENTIFY,  /* take the caller's executable for envfence */
-    EF_OPERATION_OFFER,     /* take the caller for the tracer of held execs */
+    EF_OPERATION_OFFER,     /* take the caller for the tracer of paused execs */
 };
 
 struct ef_control {
     __u64 operation;
     __u64 id;
     struct ef_fence fence;
-    struct ef_standing standing;
+    struct ef_process process;
     struct ef_setuid_exec setuid;
 };

@@ -36,8 +36,8 @@ enum ef_file_cause {
     EF_CAUSE_HIDDEN = 1, /* or granted or lent to others */
     EF_CAUSE_PROTECTED,
     EF_CAUSE_FROM_TOOLS,
-    EF_CAUSE_BORROWER, /* the file is a program that something is lent to */
-    EF_CAUSE_ABOVE,    /* it is a folder or a link on the way to a guarded place */
+    EF_CAUSE_LEND_CLIENT, /* the file is a program that something is lent to */
+    EF_CAUSE_ABOVE,       /* it is a folder or a link on the way to a guarded path */
     EF_CAUSE_UNJUDGED,
     EF_CAUSE_COUNT,
 };

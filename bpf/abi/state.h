@@ -89,9 +89,9 @@ enum ef_origin {
 /* The guards of exec, environ, memory, cores and cgroup hold in every fence, and have no bit. */
 enum ef_optional_guard {
     EF_GUARD_SEAL = 1 << 0,
-    EF_GUARD_PATHS = 1 << 1,   /* some place is hidden, granted, lent or protected */
+    EF_GUARD_PATHS = 1 << 1,   /* some path is hidden, granted, lent or protected */
     EF_GUARD_LOANS = 1 << 2,   /* the policy has `lend` rules */
-    EF_GUARD_COMMAND = 1 << 3, /* some place is protected `from tools` */
+    EF_GUARD_COMMAND = 1 << 3, /* some path is protected `from tools` */
     /* A fence with one of these needs the programs that judge files. A seal guards `cmdline`. */
     EF_GUARDS_OF_FILES = EF_GUARD_PATHS | EF_GUARD_SEAL,
 };
@@ -133,7 +133,7 @@ struct ef_fence {
     __u8 carried;  /* a migration has added the counts that the fence had before it */
     __u32 maker;   /* of a bound cgroup, the user whose quota it counts against; else 0 */
     /*
-     * Counts the processes that should have got a record of their standing, and did not. Unless it
+     * Counts the processes that should have got a process record, and did not. Unless it
      * is 0, a process without a record may be an insider that has lost its grants, and so gets
      * none. The daemon resets it once every process in the fence has a record.
      */
@@ -143,15 +143,15 @@ struct ef_fence {
     struct ef_counters counters;
 };
 
-/* Who may change what is protected `from tools`: see ef_membership_pass_role in grants.h. */
+/* Who may change what is protected `from tools`: see ef_fence_state_pass_role in grants.h. */
 enum ef_role_flag {
     EF_ROLE_COMMAND = 1 << 0,
     EF_ROLE_KEPT = 1 << 1, /* that lasts through this process's own execs */
 };
 
-/* An insider's place in one fence. The masks are of grant bits: see grants.h. */
-struct ef_membership {
-    __u64 fence; /* 0 if this place is empty */
+/* An insider's state in one fence. The masks are of grant bits: see grants.h. */
+struct ef_fence_state {
+    __u64 fence; /* 0 if this slot is empty */
     __u32 epoch;
     __u16 level;
     __u16 role; /* enum ef_role_flag */
@@ -164,10 +164,10 @@ struct ef_membership {
  * Keyed by process id. Task storage would need no clean-up, but with full preemption it fails at
  * random on 6.1 and for tracing programs, and each such failure would break somebody's build.
  */
-struct ef_standing {
+struct ef_process {
     __u64 start_time; /* tells the process from a later one with its id */
-    __u64 exec_id;    /* the task's self_exec_id that the memberships are valid for */
-    struct ef_membership memberships[EF_NESTING_MAX];
+    __u64 exec_id;    /* the task's self_exec_id that the fence states are valid for */
+    struct ef_fence_state fence_states[EF_NESTING_MAX];
     /* Left by the first exec hook for the second, which can no longer see them. */
     __u64 script_of; /* the linux_binprm whose script is in the `scripts` map, or 0 */
     char comm[EF_COMM_SIZE];
@@ -186,7 +186,7 @@ struct ef_account {
     struct ef_share share;
 };
 
-/* Keyed by process id: the account that pays for the process's standing. */
+/* Keyed by process id: the account that pays for the process's record. */
 struct ef_charge {
     __u64 start_time;
     __u32 user;
@@ -218,14 +218,14 @@ struct ef_state {
     /* Tables that lead a new cgroup's path to a verdict with a `policy_ref`. */
     union ef_policy_ref bindings;
     struct ef_inode executables[2]; /* envfence itself: this build and the one before */
-    /* The daemon that finishes held execs (see hold.h): its task_struct, or 0, and its start. */
+    /* The daemon that finishes paused execs (see pause.h): its task_struct, or 0, and its start. */
     __u64 tracer;
     __u64 tracer_start_time;
     __s64 fences;
     __u64 drops;                 /* counts every dropped record, so the daemon knows to look */
     __u64 lost;                  /* the `lost` of fences that went without a record */
     __u64 unbound;               /* bound cgroups that could not be tagged */
-    __u64 untracked;             /* processes that got no record of their standing */
+    __u64 untracked;             /* processes that got no process record */
     struct ef_account all_users; /* the sum of the accounts */
     struct ef_account others;    /* shared by the users for whom the `accounts` map has no room */
     /* The daemon's own. */
@@ -241,7 +241,7 @@ struct ef_state {
 
 _Static_assert(sizeof(union ef_policy_ref) == 8, "one store must swap it");
 _Static_assert(sizeof(struct ef_fence) == 568, "pinned layout");
-_Static_assert(sizeof(struct ef_standing) == 200, "pinned layout");
+_Static_assert(sizeof(struct ef_process) == 200, "pinned layout");
 _Static_assert(sizeof(struct ef_account) == 32, "pinned layout");
 _Static_assert(sizeof(struct ef_charge) == 16, "pinned layout");
 _Static_assert(sizeof(struct ef_state) == 744, "pinned layout");

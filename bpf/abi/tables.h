@@ -21,7 +21,7 @@
 
 #include "verdicts.h"
 
-#define EF_GRANTS_MAX 64   /* granted names and paths, and borrowers: one bit each */
+#define EF_GRANTS_MAX 64   /* granted names and paths, and lend clients: one bit each */
 #define EF_REQUIRED_MAX 64 /* required names: one bit each */
 #define EF_PASSES_MAX 64   /* over one path; the matcher stops there, whatever the tables say */
 #define EF_POSITIONS_MAX 65535
@@ -43,11 +43,11 @@ enum ef_mode {
 };
 
 enum ef_start {
-    EF_START_OUTSIDER, /* an entry, with `local` rules left out */
-    EF_START_INSIDER,  /* an entry */
-    EF_START_PATH,     /* the real path of a program, or in the bindings' tables, of a cgroup */
-    EF_START_PLACE,    /* a name of a file or a socket: see places.h */
-    EF_START_BORROWER, /* the path of a program, for `lend` */
+    EF_START_OUTSIDER,    /* an entry, with `local` rules left out */
+    EF_START_INSIDER,     /* an entry */
+    EF_START_PATH,        /* the real path of a program, or in the bindings' tables, of a cgroup */
+    EF_START_FILE,        /* a name of a file or a socket: see paths.h */
+    EF_START_LEND_CLIENT, /* the path of a program, for `lend` */
     /* An entry, which is refused if it could have any program load other code. */
     EF_START_LOADER,
     EF_START_INTERPRETER, /* the same, for a script */
@@ -213,7 +213,7 @@ EF_INLINE enum ef_reason ef_tally_add(struct ef_tally *tally,
                                       _Bool strips)
 {
     enum ef_reason reason = (enum ef_reason)verdict->reason;
-    __u64 opening = entitled & (ef_bit(verdict->grant) | verdict->borrowers);
+    __u64 opening = entitled & (ef_bit(verdict->grant) | verdict->clients);
 
     if (reason == EF_REASON_NOT_GRANTED && opening) {
         tally->carried |= opening;

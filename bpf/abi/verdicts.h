@@ -24,7 +24,7 @@ enum ef_reason {
 
 /* Of one NAME=VALUE. */
 struct ef_entry_verdict {
-    __u64 borrowers;    /* the bits of the programs that the name is lent to */
+    __u64 clients;      /* the bits of the programs that the name is lent to */
     __u64 plain_grants; /* of the empty entry alone: the names that are granted with no program */
     __u16 rule;         /* index of the deny, pin or grant that objects, or EF_NO_RULE */
     __u8 reason;        /* enum ef_reason; EF_REASON_NOT_GRANTED gives way to an entitlement */
@@ -43,11 +43,11 @@ struct ef_program_verdict {
 };
 
 /* Of a program's path, for `lend`. */
-struct ef_borrower_verdict {
+struct ef_lend_client_verdict {
     __u64 borrowed; /* its own bits */
-    __u64 lent;     /* those of all the policy's borrowers */
+    __u64 lent;     /* those of all the policy's lend clients */
     __u8 unused[5];
-    __u8 is_step; /* see grants.h */
+    __u8 is_interpreter_path; /* see grants.h */
     __u16 zero;
 };
 
@@ -58,7 +58,7 @@ enum ef_path_access {
     EF_PATH_UNNAMED = 5, /* no rule names it, and the policy does not seal */
 };
 
-/* Of a file, a folder or a socket: see places.h. */
+/* Of a file, a folder or a socket: see paths.h. */
 struct ef_path_verdict {
     __u64 granted;       /* the bits that open it */
     __u64 granted_paths; /* the bits that open any path of the policy */
@@ -66,14 +66,14 @@ struct ef_path_verdict {
     __u8 access;         /* enum ef_path_access */
     __u8 grant;          /* that rule's bit, or EF_NO_BIT */
     __u8 no_bit;         /* always EF_NO_BIT */
-    __u8 flags;          /* enum ef_place_flag */
+    __u8 flags;          /* enum ef_path_flag */
     __u16 zero;
 };
 
 union ef_verdict {
     struct ef_entry_verdict entry;
     struct ef_program_verdict program;
-    struct ef_borrower_verdict borrower;
+    struct ef_lend_client_verdict client;
     struct ef_path_verdict path;
     /* Of a cgroup, in the bindings' tables. */
     __u64 binding;    /* the number of its binding, from 1, or 0 */

@@ -1,7 +1,7 @@
 #include "exec/context.h"
 #include "exec/loans.h"
 #include "lib/path.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 EF_GLOBAL int ef_context_reserve(void)
 {
@@ -44,36 +44,36 @@ EF_GLOBAL int ef_context_open(struct ef_exec_context *context, const struct ef_f
     return 0;
 }
 
-/* An outsider gets a membership that holds every grant, since it may start a listed program. */
-EF_INLINE void find_membership(struct ef_fence_check *check, __u64 exec_id)
+/* An outsider gets a fence state that holds every grant, since it may start a listed program. */
+EF_INLINE void find_fence_state(struct ef_fence_check *check, __u64 exec_id)
 {
     const struct ef_fence_view *view = &check->view;
-    const struct ef_standing *standing = ef_standing_of(ef_current_task());
-    const struct ef_membership *found =
-        ef_membership_find(standing, view->id, view->policy_ref.epoch);
+    const struct ef_process *process = ef_process_of(ef_current_task());
+    const struct ef_fence_state *found =
+        ef_fence_state_find(process, view->id, view->policy_ref.epoch);
 
-    if (found && standing->exec_id == exec_id) {
-        check->membership = *found;
-        check->report.caller = (__u8)ef_membership_caller(found);
-        check->awaited = ef_membership_expect(&check->membership);
+    if (found && process->exec_id == exec_id) {
+        check->fence_state = *found;
+        check->report.caller = (__u8)ef_fence_state_caller(found);
+        check->unset = ef_fence_state_expect(&check->fence_state);
         return;
     }
-    check->membership = (struct ef_membership){
+    check->fence_state = (struct ef_fence_state){
         .fence = view->id, .epoch = view->policy_ref.epoch, .level = view->level};
     check->report.caller = EF_CALLER_OUTSIDER;
     /* A stale or a missing record may be an insider's, who must not get back what it lost. */
     if (found)
         return;
     if (view->starter == ef_current_pid()) {
-        check->awaited = check->membership.held = check->membership.kept = EF_EVERY_GRANT;
-        check->membership.role = EF_ROLE_COMMAND | EF_ROLE_KEPT;
+        check->unset = check->fence_state.held = check->fence_state.kept = EF_EVERY_GRANT;
+        check->fence_state.role = EF_ROLE_COMMAND | EF_ROLE_KEPT;
     } else if (!view->untracked) {
-        check->membership.held = EF_EVERY_GRANT;
-        check->membership.role = EF_ROLE_COMMAND;
+        check->fence_state.held = EF_EVERY_GRANT;
+        check->fence_state.role = EF_ROLE_COMMAND;
     }
 }
 
-/* A tag or a binding has no command of its own, so that of a `run` inside it stands in for one. */
+/* When `run` starts inside a tag or a binding, its command also gets that fence's plain grants. */
 EF_GLOBAL int ef_check_welcome_run(struct ef_fence_check *check)
 {
     if (!check || check->view.origin == EF_ORIGIN_RUN)
@@ -82,10 +82,10 @@ EF_GLOBAL int ef_check_welcome_run(struct ef_fence_check *check)
     const union ef_verdict *constants = ef_constants_of(check->view.policy_ref, EF_START_OUTSIDER);
     __u64 names = constants ? constants->entry.plain_grants : 0;
 
-    check->membership.held |= names;
-    check->membership.kept |= names;
-    if (check->membership.role)
-        check->membership.role |= EF_ROLE_KEPT;
+    check->fence_state.held |= names;
+    check->fence_state.kept |= names;
+    if (check->fence_state.role)
+        check->fence_state.role |= EF_ROLE_KEPT;
     return 0;
 }
 
@@ -94,7 +94,7 @@ EF_GLOBAL int ef_check_prepare(struct ef_exec_context *context, struct ef_fence_
 {
     if (!context || !check)
         return 0;
-    find_membership(check, exec_id);
+    find_fence_state(check, exec_id);
     if (context->exec.starts_run)
         ef_check_welcome_run(check);
     if (check->view.policy_ref.guards & EF_GUARD_LOANS)
@@ -104,9 +104,9 @@ EF_GLOBAL int ef_check_prepare(struct ef_exec_context *context, struct ef_fence_
 
     program->to = 0;
     program->under = 0;
-    if (check->membership.held && check->view.policy_ref.programs)
+    if (check->fence_state.held && check->view.policy_ref.programs)
         ef_path_match(ef_context_path(context), check->view.policy_ref.word, program);
     check->entitled = check->borrowed |
-                      ef_membership_entitle(&check->membership, program, context->exec.is_script);
+                      ef_fence_state_entitle(&check->fence_state, program, context->exec.is_script);
     return 0;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "abi/hold.h"
+#include "abi/pause.h"
 #include "exec/user_buffer.h"
 #include "lib/path.h"
 #include "lib/report.h"
@@ -16,10 +16,10 @@
 /* One fence's part in judging an exec. */
 struct ef_fence_check {
     struct ef_fence_view view;
-    struct ef_membership membership; /* what the task would get, if it carried every grant */
+    struct ef_fence_state fence_state; /* what the task would get, if it carried every grant */
     __u64 entitled;
     __u64 borrowed; /* the part of that which is lent */
-    __u64 awaited;  /* see abi/grants.h */
+    __u64 unset;    /* see abi/grants.h */
     struct ef_report report;
     /* The findings of the latest scan. */
     struct ef_tally tally;
@@ -27,12 +27,12 @@ struct ef_fence_check {
     __u32 violations;
     __u8 unreadable;
 
-    __u8 is_interpreted; /* the borrower is a script, or its interpreter */
+    __u8 is_interpreted; /* the lend client is a script, or its interpreter */
     __u8 objects;        /* the report is to be sent */
     __u8 reported;       /* an event has named all that this fence strips */
 };
 
-/* What is known of an exec, apart from its strings. A hold keeps this much. */
+/* What is known of an exec, apart from its strings. A paused exec keeps this much. */
 struct ef_exec {
     __u64 task;
     __u64 program; /* as in struct ef_report */
@@ -64,13 +64,13 @@ struct ef_scan {
     __u64 position; /* and now */
     __u64 plain;    /* the position of a verdict that passes, and adds nothing to a tally */
     __u64 flags;
-    __u64 place; /* in `pointers`, of the next */
+    __u64 slot; /* in `pointers`, of the next */
     __u64 pointers[EF_POINTER_BATCH];
     /* Entries are numbered from 0. */
     __u64 index;   /* of the one whose verdict is being taken */
     __u64 damaged; /* 1 more than that of the one that could not be overwritten, or 0 */
     __u64 first_marked;
-    __u64 marks[EF_HOLD_MARKS / 64]; /* as in struct ef_hold_call */
+    __u64 marks[EF_PAUSE_MARKS / 64]; /* as in struct ef_pause_call */
 };
 
 struct ef_exec_context {
@@ -108,5 +108,5 @@ EF_INLINE const struct ef_path *ef_context_path(struct ef_exec_context *context)
     return &context->path;
 }
 
-/* Works out the caller's standing, as of `exec_id`, and what it and the program entitle it to. */
+/* Works out the caller's fence states as of `exec_id`, and the grants that the exec may have. */
 int ef_check_prepare(struct ef_exec_context *context, struct ef_fence_check *check, __u64 exec_id);

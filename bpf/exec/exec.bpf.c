@@ -76,12 +76,12 @@ EF_INLINE __u64 granted_paths(const struct ef_fence_view *view)
     if (!(view->policy_ref.guards & EF_GUARD_PATHS))
         return 0;
 
-    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_PLACE);
+    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_FILE);
 
     return constants ? constants->path.granted_paths : 0;
 }
 
-EF_GLOBAL int ef_check_admit(const struct ef_fence_check *check, struct ef_membership *membership,
+EF_GLOBAL int ef_check_admit(const struct ef_fence_check *check, struct ef_fence_state *fence_state,
                              __u32 pid)
 {
     if (!check)
@@ -95,21 +95,21 @@ EF_GLOBAL int ef_check_admit(const struct ef_fence_check *check, struct ef_membe
         if (fence)
             fence->starter = 0;
     }
-    if (!membership)
+    if (!fence_state)
         return ef_fence_mark_untracked(id);
 
-    struct ef_membership admitted = check->membership;
+    struct ef_fence_state admitted = check->fence_state;
     __u64 paths = check->entitled & granted_paths(&check->view);
 
     if (!(check->view.policy_ref.guards & EF_GUARD_COMMAND))
         admitted.role = 0;
-    ef_membership_pass_role(&admitted, paths & ~check->borrowed);
-    ef_membership_narrow(&admitted, check->tally.carried | paths, check->entitled & check->awaited);
-    *membership = admitted;
+    ef_fence_state_pass_role(&admitted, paths & ~check->borrowed);
+    ef_fence_state_narrow(&admitted, check->tally.carried | paths, check->entitled & check->unset);
+    *fence_state = admitted;
     return 0;
 }
 
-EF_GLOBAL int ef_exec_admit(const struct ef_exec *exec, struct ef_standing *standing)
+EF_GLOBAL int ef_exec_admit(const struct ef_exec *exec, struct ef_process *process)
 {
     if (!exec)
         return 0;
@@ -117,14 +117,14 @@ EF_GLOBAL int ef_exec_admit(const struct ef_exec *exec, struct ef_standing *stan
     struct task_struct *task = EF_POINTER(struct task_struct, exec->task);
     __u32 pid = (__u32)BPF_CORE_READ(task, tgid);
 
-    for (int i = 0; standing && i < EF_NESTING_MAX; i++)
-        standing->memberships[i].fence = 0;
+    for (int i = 0; process && i < EF_NESTING_MAX; i++)
+        process->fence_states[i].fence = 0;
     EF_EACH_FENCE (exec, i)
-        ef_check_admit(&exec->checks[i], standing ? &standing->memberships[i] : NULL, pid);
+        ef_check_admit(&exec->checks[i], process ? &process->fence_states[i] : NULL, pid);
     return 0;
 }
 
-EF_GLOBAL int ef_check_report(struct ef_fence_check *check, const struct ef_standing *standing)
+EF_GLOBAL int ef_check_report(struct ef_fence_check *check, const struct ef_process *process)
 {
     if (!check)
         return 0;
@@ -135,27 +135,27 @@ EF_GLOBAL int ef_check_report(struct ef_fence_check *check, const struct ef_stan
 
     check->objects = false;
     check->report.kind = EF_KIND_EXEC;
-    if (standing && standing->comm[0])
-        __builtin_memcpy(check->report.comm, standing->comm, EF_COMM_SIZE);
+    if (process && process->comm[0])
+        __builtin_memcpy(check->report.comm, process->comm, EF_COMM_SIZE);
     else
         BPF_CORE_READ_STR_INTO(&check->report.comm, task, comm);
     return ef_report_send(&check->report, &check->view);
 }
 
-EF_GLOBAL int ef_exec_report(struct ef_exec *exec, const struct ef_standing *standing)
+EF_GLOBAL int ef_exec_report(struct ef_exec *exec, const struct ef_process *process)
 {
     if (!exec)
         return 0;
     EF_EACH_FENCE (exec, i)
-        ef_check_report(&exec->checks[i], standing);
+        ef_check_report(&exec->checks[i], process);
     return 0;
 }
 
-EF_GLOBAL int ef_exec_forget_script(struct ef_standing *standing, __u32 pid)
+EF_GLOBAL int ef_exec_forget_script(struct ef_process *process, __u32 pid)
 {
-    if (standing && standing->script_of) {
+    if (process && process->script_of) {
         bpf_map_delete_elem(&scripts, &pid);
-        standing->script_of = 0;
+        process->script_of = 0;
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* What the two exec hooks and the finishing of a held exec have in common. */
+/* What the two exec hooks and the finishing of a paused exec have in common. */
 #pragma once
 
 #include "exec/scan.h"
@@ -41,10 +41,10 @@ int ef_exec_judge_as_passed(struct ef_exec_context *context);
 int ef_exec_judge_as_stripped(struct ef_exec_context *context);
 
 /* Makes the process an insider, holding the grants that its exec really carried, and no others. */
-int ef_exec_admit(const struct ef_exec *exec, struct ef_standing *standing);
+int ef_exec_admit(const struct ef_exec *exec, struct ef_process *process);
 
-/* Sends an event for each objecting fence. `standing` has the name of the caller, or is NULL. */
-int ef_exec_report(struct ef_exec *exec, const struct ef_standing *standing);
+/* Sends an event for each objecting fence. `process` has the name of the caller, or is NULL. */
+int ef_exec_report(struct ef_exec *exec, const struct ef_process *process);
 
 /* Drops the script's path, which the first hook left for the second. */
-int ef_exec_forget_script(struct ef_standing *standing, __u32 pid);
+int ef_exec_forget_script(struct ef_process *process, __u32 pid);

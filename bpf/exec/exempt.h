@@ -1,4 +1,4 @@
-/* The execs that no fence judges. They change no standing, so the next exec is the one judged. */
+/* The execs that no fence judges. They change no process record, so the next exec is judged. */
 #pragma once
 
 #include "exec/context.h"

@@ -1,13 +1,16 @@
 #include "exec/loans.h"
 #include "abi/grants.h"
-#include "exec/hold.h"
+#include "exec/pause.h"
 #include "exec/scan.h"
 #include "lib/task.h"
 
 #define FILTERS_MAX 32
 
-/* Returns whether another process can choose what the current one loads or runs. */
-EF_GLOBAL int ef_task_is_steered(void)
+/*
+ * Whether the current process is traced, in a user namespace or under a seccomp listener. Another
+ * process can then choose what it loads or runs.
+ */
+EF_GLOBAL int ef_task_is_controllable(void)
 {
     struct task_struct *task = ef_current_task();
     struct seccomp_filter *filter = BPF_CORE_READ(task, seccomp.filter);
@@ -15,7 +18,7 @@ EF_GLOBAL int ef_task_is_steered(void)
     /* In a user namespace anyone can mount a file over the program, or over its libraries. */
     if (BPF_CORE_READ(task, cred, user_ns, level) != 0)
         return true;
-    if (BPF_CORE_READ(task, ptrace) && !ef_hold_is_traced())
+    if (BPF_CORE_READ(task, ptrace) && !ef_pause_is_traced())
         return true;
     /* A filter's listener can answer an open with a file of its own. */
     for (int i = 0; i < FILTERS_MAX && filter && !BPF_CORE_READ(filter, notif); i++)
@@ -25,7 +28,7 @@ EF_GLOBAL int ef_task_is_steered(void)
 
 /*
  * The interpreter opens a script again, by the path that the caller gave. A link there could have
- * been changed by then, so that path has to be a step.
+ * been changed by then, so that path has to be an approved interpreter path.
  */
 EF_INLINE bool script_is_certain(struct ef_exec_context *context, __u64 policy_ref)
 {
@@ -35,7 +38,7 @@ EF_INLINE bool script_is_certain(struct ef_exec_context *context, __u64 policy_r
                                                EF_POINTER(void, context->script_name)));
     return context->path.real &&
            ef_path_match_from(&context->path, policy_ref, true, &context->verdict) &&
-           context->verdict.borrower.is_step;
+           context->verdict.client.is_interpreter_path;
 }
 
 EF_GLOBAL int ef_check_borrow(struct ef_exec_context *context, struct ef_fence_check *check)
@@ -44,23 +47,23 @@ EF_GLOBAL int ef_check_borrow(struct ef_exec_context *context, struct ef_fence_c
         return 0;
 
     __u64 policy_ref = check->view.policy_ref.word;
-    const struct ef_borrower_verdict *borrower = &context->verdict.borrower;
+    const struct ef_lend_client_verdict *client = &context->verdict.client;
 
     if (!ef_path_match_from(ef_context_path(context), policy_ref, true, &context->verdict)) {
-        check->membership.held = 0;
+        check->fence_state.held = 0;
         return 0;
     }
 
-    __u64 borrowed = ef_membership_borrow(&check->membership, borrower,
-                                          check->report.caller == EF_CALLER_OUTSIDER);
+    __u64 borrowed = ef_fence_state_borrow(&check->fence_state, client,
+                                           check->report.caller == EF_CALLER_OUTSIDER);
 
-    if (!borrowed || !context->path.real || ef_task_is_steered())
+    if (!borrowed || !context->path.real || ef_task_is_controllable())
         return 0;
-    check->is_interpreted = context->exec.is_script || borrower->is_step;
+    check->is_interpreted = context->exec.is_script || client->is_interpreter_path;
     if (context->exec.is_script && !script_is_certain(context, policy_ref))
         return 0;
     if (context->exec.is_script)
-        check->membership.kept |= borrowed;
+        check->fence_state.kept |= borrowed;
     check->borrowed = borrowed;
     return 0;
 }

@@ -21,7 +21,7 @@ EF_GLOBAL int ef_scan_fetch_pointers(struct ef_scan *scan, const struct ef_envir
         return false;
     for (int i = EF_POINTER_BATCH - 1; width == sizeof(__u32) && i >= 0; i--)
         scan->pointers[i] = ((const volatile __u32 *)scan->pointers)[i];
-    scan->place = 0;
+    scan->slot = 0;
     return true;
 }
 
@@ -30,9 +30,9 @@ EF_INLINE bool follow_pointer(struct ef_exec_context *context)
 {
     struct ef_scan *scan = &context->scan;
 
-    if (scan->place >= EF_POINTER_BATCH && !ef_scan_fetch_pointers(scan, &context->environment))
+    if (scan->slot >= EF_POINTER_BATCH && !ef_scan_fetch_pointers(scan, &context->environment))
         return false;
-    scan->cursor = scan->pointers[scan->place++ % EF_POINTER_BATCH];
+    scan->cursor = scan->pointers[scan->slot++ % EF_POINTER_BATCH];
     return true;
 }
 
@@ -46,7 +46,7 @@ EF_INLINE bool read_cursor(struct ef_exec_context *context, bool in_block)
     if (in_block)
         return ef_buffer_fill_from_block(&context->buffer, scan->cursor, context->environment.end);
     return ef_buffer_fill_from_string(&context->buffer, scan->cursor,
-                                      scan->pointers[scan->place % EF_POINTER_BATCH]);
+                                      scan->pointers[scan->slot % EF_POINTER_BATCH]);
 }
 
 EF_INLINE const __u8 *at_cursor(const struct ef_exec_context *context)
@@ -108,7 +108,7 @@ EF_INLINE void mark(struct ef_scan *scan, bool is_first)
     __u64 word = bit / 64;
 
     EF_OPAQUE(word);
-    if (word < EF_HOLD_MARKS / 64)
+    if (word < EF_PAUSE_MARKS / 64)
         scan->marks[word] |= 1ULL << bit % 64;
 }
 
@@ -204,7 +204,7 @@ EF_GLOBAL int ef_context_rewind(struct ef_exec_context *context, __u32 count)
     struct ef_scan *scan = &context->scan;
 
     scan->left = count;
-    scan->place = EF_POINTER_BATCH;
+    scan->slot = EF_POINTER_BATCH;
     scan->cursor = context->environment.start;
     if (count == 0 || (context->environment.pointer_size != 0 && !follow_pointer(context)))
         return 0;

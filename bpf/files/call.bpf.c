@@ -66,12 +66,12 @@ EF_GLOBAL int ef_file_call_take_guard(struct ef_file_call *call, __u32 ignores_c
     call->guard = call->lookup.verdict;
     call->protection = (struct ef_path_verdict){0};
     call->by_name = false;
-    if (!(flags & EF_PLACE_NAMES) ||
+    if (!(flags & EF_PATH_FLAG_NAMES) ||
         (!has_contents(call->mode) && !has_contents(ef_mode_of(call->inode))))
         return true;
     if (!ef_lookup_by_name(&call->lookup, 0, ignores_case))
         return false;
-    call->by_name = ef_place_name_decides(&call->guard, name);
+    call->by_name = ef_path_name_decides(&call->guard, name);
     if (call->by_name)
         call->guard = *name;
     call->guard.flags = flags;
@@ -91,7 +91,7 @@ EF_GLOBAL int ef_file_call_take_protection(struct ef_file_call *call, __u32 igno
         return true;
     if (!ef_lookup_by_name(&call->lookup, EF_ASK_PROTECTION, ignores_case))
         return false;
-    if (ef_place_name_protects(&call->protection, name))
+    if (ef_path_name_protects(&call->protection, name))
         call->protection = *name;
     return true;
 }
@@ -116,7 +116,7 @@ EF_INLINE __u32 rule_behind(const struct ef_file_call *call, int cause)
     if (cause == EF_CAUSE_UNJUDGED)
         return EF_NO_RULE;
     if (cause == EF_CAUSE_PROTECTED || cause == EF_CAUSE_FROM_TOOLS ||
-        (cause == EF_CAUSE_ABOVE && !(call->guard.flags & EF_PLACE_ABOVE)))
+        (cause == EF_CAUSE_ABOVE && !(call->guard.flags & EF_PATH_FLAG_ABOVE)))
         return call->protection.rule;
     return call->guard.rule;
 }

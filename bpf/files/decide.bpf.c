@@ -7,7 +7,7 @@
 #include "files/misplaced.h"
 #include "lib/own_files.h"
 #include "lib/path.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 #define LOOKUP_REVAL                                                                               \
     (0x20 | 0x80) /* before Linux 6.15, and since. An open never sets the other                    \
@@ -84,14 +84,14 @@ EF_GLOBAL int ef_file_call_judge_change(const struct ef_file_call *call,
 {
     if (!call || !view)
         return EF_CAUSE_UNJUDGED;
-    if (call->protection.flags & EF_PLACE_FROZEN)
+    if (call->protection.flags & EF_PATH_FLAG_WRITE_PROTECTED)
         return EF_CAUSE_PROTECTED;
-    if (call->guard.flags & EF_PLACE_FROZEN)
-        return EF_CAUSE_BORROWER;
+    if (call->guard.flags & EF_PATH_FLAG_WRITE_PROTECTED)
+        return EF_CAUSE_LEND_CLIENT;
     if ((call->use & EF_USE_REDIRECT) &&
-        ((call->protection.flags | call->guard.flags) & EF_PLACE_ABOVE))
+        ((call->protection.flags | call->guard.flags) & EF_PATH_FLAG_ABOVE))
         return EF_CAUSE_ABOVE;
-    if ((call->protection.flags & EF_PLACE_FROM_TOOLS) &&
+    if ((call->protection.flags & EF_PATH_FLAG_FROM_TOOLS) &&
         (!ef_view_sees_command(view) || ef_task_runs_envfence()))
         return judge_mount_point(call);
     return 0;
@@ -104,22 +104,22 @@ EF_GLOBAL int ef_file_call_judge_path(const struct ef_file_call *call,
     if (!call || !view)
         return EF_CAUSE_UNJUDGED;
 
-    const struct ef_membership *membership = ef_membership_of(ef_current_task(), view);
+    const struct ef_fence_state *fence_state = ef_fence_state_of(ef_current_task(), view);
 
-    if (!membership || ef_place_is_closed(&call->guard, membership->held) ||
+    if (!fence_state || ef_path_is_closed(&call->guard, fence_state->held) ||
         ef_task_runs_envfence())
         return EF_CAUSE_HIDDEN;
     if (!(view->policy_ref.guards & EF_GUARD_LOANS) || type_of(call->mode) != S_IFREG)
         return 0;
 
-    __u64 opening = membership->held & call->guard.granted;
-    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_BORROWER);
+    __u64 opening = fence_state->held & call->guard.granted;
+    const union ef_verdict *constants = ef_constants_of(view->policy_ref, EF_START_LEND_CLIENT);
 
     if (!constants)
         return EF_CAUSE_UNJUDGED;
-    if (opening & ~constants->borrower.lent)
+    if (opening & ~constants->client.lent)
         return 0;
-    /* Any tool can start a borrower, as with `git clean`. So it deletes only what it has made. */
+    /* A lend client deletes only what it has made, as any tool can start one, like `git clean`. */
     if (call->use & EF_USE_ADOPT)
         ef_own_files_add(view, call->inode);
     return call->operation == EF_FILE_DELETE && !ef_own_files_has(view->id, call->inode)
@@ -192,19 +192,19 @@ EF_GLOBAL int ef_file_call_judge_arrival(const struct ef_file_call *call, __u32 
      * Refuse a symbolic link at a shown path in a hidden folder: the next `run` would resolve it,
      * and show its target. A folder could bring such a link along.
      */
-    if (type_of(call->mode) == S_IFLNK && is_shown && (flags & EF_PLACE_GUARDED))
+    if (type_of(call->mode) == S_IFLNK && is_shown && (flags & EF_PATH_FLAG_GUARDED))
         return EF_CAUSE_HIDDEN;
     if (type_of(call->mode) != S_IFDIR || !call->source || (call->comes_from_shown & fence_bit))
         return 0;
-    if (is_shown && (flags & EF_PLACE_GUARDED))
+    if (is_shown && (flags & EF_PATH_FLAG_GUARDED))
         return -EXDEV;
     /*
      * The folder may hold hidden names, which would be shown there, or could be deleted there. On
      * this error `mv` copies it.
      */
-    if (!(flags & EF_PLACE_NAMES))
+    if (!(flags & EF_PATH_FLAG_NAMES))
         return 0;
-    if (is_shown || (flags & EF_PLACE_ABOVE_SHOWN))
+    if (is_shown || (flags & EF_PATH_FLAG_ABOVE_SHOWN))
         return -EXDEV;
     return !is_overlays_call() && ef_dentry_is_of_packages(call->dentry) &&
                    !ef_dentry_is_of_packages(call->source)

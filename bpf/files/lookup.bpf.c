@@ -60,10 +60,10 @@ EF_GLOBAL int ef_verdict_merge(struct ef_path_verdict *verdict, const struct ef_
 
     __u8 flags = verdict->flags;
 
-    if (!ef_place_has_rule(verdict) &&
+    if (!ef_path_has_rule(verdict) &&
         (found->access == EF_PATH_GUARDED || (may_open && found->access == EF_PATH_SHOWN)))
         *verdict = *found;
-    else if (!ef_place_has_rule(verdict) && !(flags & EF_PLACE_RESTRICTED))
+    else if (!ef_path_has_rule(verdict) && !(flags & EF_PATH_FLAGS_RESTRICTED))
         verdict->rule = found->rule;
     verdict->flags = flags | found->flags;
     return true;
@@ -75,8 +75,8 @@ EF_GLOBAL int ef_lookup_by_device(struct ef_lookup *lookup, __u64 dentry, __u32 
         return false;
     lookup->dentry = dentry;
     lookup->walk.question = question;
-    if (!ef_place_find(&lookup->walk, dentry, 0, EF_PLACE_BY_DEVICE) ||
-        !ef_place_match(&lookup->walk, '\0'))
+    if (!ef_path_text_find(&lookup->walk, dentry, 0, EF_FORM_DEVICE) ||
+        !ef_path_text_match(&lookup->walk, '\0'))
         return false;
     if (question & EF_ASK_FOLDED)
         return ef_verdict_merge(&lookup->verdict, &lookup->walk.verdict, true);
@@ -88,24 +88,24 @@ EF_GLOBAL int ef_lookup_by_device(struct ef_lookup *lookup, __u64 dentry, __u32 
  * Two texts that lead to one position get the same verdicts from there on. A mount is known if its
  * path and its device's text do. One with no rule below it is as good.
  */
-EF_INLINE bool is_new_mount(struct ef_place_walk *walk, __u64 mount)
+EF_INLINE bool is_new_mount(struct ef_path_text_walk *walk, __u64 mount)
 {
     __u64 root = EF_ADDRESS(EF_LOAD(EF_POINTER(struct mount, mount), mnt.mnt_root));
     __u32 type = ef_mode_of(ef_inode_of(root)) & S_IFMT;
     __u32 ending = type == S_IFDIR ? '/' : '\0';
 
     /* Sandboxes mount /dev/null over a secret, which must not hide /dev/null itself. */
-    if (type == S_IFCHR || !ef_place_find(walk, root, mount, EF_PLACE_BY_PATH))
+    if (type == S_IFCHR || !ef_path_text_find(walk, root, mount, EF_FORM_PATH))
         return false;
-    if (ef_place_match(walk, ending) && !ef_place_has_rule(&walk->verdict) &&
-        !(walk->verdict.flags & EF_PLACE_RESTRICTED))
+    if (ef_path_text_match(walk, ending) && !ef_path_has_rule(&walk->verdict) &&
+        !(walk->verdict.flags & EF_PATH_FLAGS_RESTRICTED))
         return false;
 
     __u64 position = walk->position;
 
-    if (!ef_place_find(walk, root, 0, EF_PLACE_BY_DEVICE))
+    if (!ef_path_text_find(walk, root, 0, EF_FORM_DEVICE))
         return true;
-    ef_place_match(walk, ending);
+    ef_path_text_match(walk, ending);
     return walk->position != position;
 }
 
@@ -118,9 +118,9 @@ static long look_up_step(__u32 index EF_UNUSED, struct ef_lookup **loop)
     if (!is_new_mount(&lookup->walk, lookup->mounts.mount))
         return EF_LOOP_NEXT;
     lookup->met_new_mount = true;
-    if (!ef_place_find(&lookup->walk, lookup->dentry, lookup->mounts.mount, EF_PLACE_BY_PATH))
+    if (!ef_path_text_find(&lookup->walk, lookup->dentry, lookup->mounts.mount, EF_FORM_PATH))
         return EF_LOOP_NEXT;
-    if (ef_place_match(&lookup->walk, '\0'))
+    if (ef_path_text_match(&lookup->walk, '\0'))
         ef_verdict_merge(&lookup->verdict, &lookup->walk.verdict, (__u32)lookup->in_host);
     else
         lookup->failed = true;
@@ -171,18 +171,18 @@ EF_GLOBAL int ef_lookup_by_name(struct ef_lookup *lookup, __u32 question, __u32 
     if (!lookup)
         return false;
 
-    struct ef_place_walk *walk = &lookup->walk;
+    struct ef_path_text_walk *walk = &lookup->walk;
 
     walk->question = question;
-    ef_place_find(walk, lookup->dentry, 0, EF_PLACE_BY_NAME);
-    if (!ef_place_match(walk, '\0'))
+    ef_path_text_find(walk, lookup->dentry, 0, EF_FORM_NAME);
+    if (!ef_path_text_match(walk, '\0'))
         return false;
-    if (!ignores_case || ef_place_has_rule(&walk->verdict) ||
-        (walk->verdict.flags & EF_PLACE_RESTRICTED))
+    if (!ignores_case || ef_path_has_rule(&walk->verdict) ||
+        (walk->verdict.flags & EF_PATH_FLAGS_RESTRICTED))
         return true;
     walk->question = question | EF_ASK_FOLDED;
-    ef_place_find(walk, lookup->dentry, 0, EF_PLACE_BY_NAME);
-    return ef_place_match(walk, '\0');
+    ef_path_text_find(walk, lookup->dentry, 0, EF_FORM_NAME);
+    return ef_path_text_match(walk, '\0');
 }
 
 static long find_mount_step(__u32 index EF_UNUSED, struct ef_lookup **loop)
@@ -193,7 +193,7 @@ static long find_mount_step(__u32 index EF_UNUSED, struct ef_lookup **loop)
         return lookup->mounts.mount ? EF_LOOP_NEXT : EF_LOOP_STOP;
 
     int leads_there =
-        ef_place_find(&lookup->walk, lookup->dentry, lookup->mounts.mount, EF_PLACE_BY_PATH);
+        ef_path_text_find(&lookup->walk, lookup->dentry, lookup->mounts.mount, EF_FORM_PATH);
 
     EF_OPAQUE(leads_there);
     return leads_there ? EF_LOOP_STOP : EF_LOOP_NEXT;

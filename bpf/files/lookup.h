@@ -2,10 +2,10 @@
 #pragma once
 
 #include "files/mounts.h"
-#include "files/place.h"
+#include "files/path_text.h"
 
 struct ef_lookup {
-    struct ef_place_walk walk; /* its `policy_ref` is the caller's to set */
+    struct ef_path_text_walk walk; /* its `policy_ref` is the caller's to set */
     struct ef_mount_walk mounts;
     __u64 dentry;
     __u64 in_host;       /* `mounts` are the host's, which no tool can forge */

@@ -1,6 +1,6 @@
 #include "files/misplaced.h"
 #include "files/inodes.h"
-#include "files/place.h"
+#include "files/path_text.h"
 #include "lib/hook.h"
 #include "lib/own_files.h"
 #include "lib/task.h"

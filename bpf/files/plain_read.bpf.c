@@ -93,15 +93,15 @@ EF_GLOBAL int ef_view_ignores_read(const struct ef_fence_view *view, __u64 dentr
 
     if (!reading.matcher.tables)
         return false;
-    reading.position = reading.matcher.tables->start[EF_START_PLACE];
+    reading.position = reading.matcher.tables->start[EF_START_FILE];
     if (step(&reading, EF_LEAD_NAME))
         feed_name(&reading, dentry);
     if (!is_unguarded(&reading))
         return false;
-    ef_place_write_device(device, EF_LOAD(EF_POINTER(struct super_block, file_system), s_dev));
+    ef_path_write_device(device, EF_LOAD(EF_POINTER(struct super_block, file_system), s_dev));
     reading.position =
         ef_tables_feed(reading.matcher.tables, reading.matcher.capacity,
-                       reading.matcher.tables->start[EF_START_PLACE], device, sizeof(device));
+                       reading.matcher.tables->start[EF_START_FILE], device, sizeof(device));
     if (!is_unguarded(&reading) &&
         !ef_path_top_is_unguarded(view->policy_ref.word, reading.position, dentry))
         return false;

@@ -87,12 +87,12 @@ int control(struct ef_control *request)
         return ef_identify_envfence();
     if (operation == EF_OPERATION_OFFER)
         return offer_tracer();
-    if (operation == EF_OPERATION_STANDING) {
-        const struct ef_standing *standing = bpf_map_lookup_elem(&standings, &pid);
+    if (operation == EF_OPERATION_PROCESS) {
+        const struct ef_process *process = bpf_map_lookup_elem(&standings, &pid);
 
-        if (!standing)
+        if (!process)
             return -ENOENT;
-        COPY_WORDS(&request->standing, standing);
+        COPY_WORDS(&request->process, process);
         return 0;
     }
     if (operation == EF_OPERATION_SETUID) {

@@ -6,11 +6,11 @@
 #include "exec/envp.h"
 #include "exec/exec.h"
 #include "exec/exempt.h"
-#include "exec/hold.h"
 #include "exec/loans.h"
+#include "exec/pause.h"
 #include "lib/hook.h"
 #include "lib/path.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 /* binfmt_misc can give even an ELF file an interpreter, which matters only to a grant. */
 EF_GLOBAL int ef_exec_may_need_path(const struct ef_fence_stack *stack, __u64 address)
@@ -23,8 +23,7 @@ EF_GLOBAL int ef_exec_may_need_path(const struct ef_fence_stack *stack, __u64 ad
         return true;
     EF_EACH_FENCE (stack, i) {
         if (stack->views[i].policy_ref.programs &&
-            ef_standing_caller(EF_ADDRESS(ef_current_task()), &stack->views[i]) !=
-                EF_CALLER_INSIDER)
+            ef_process_caller(EF_ADDRESS(ef_current_task()), &stack->views[i]) != EF_CALLER_INSIDER)
             return true;
     }
     return false;
@@ -38,18 +37,18 @@ EF_GLOBAL int ef_exec_remember(const struct ef_fence_stack *stack, __u64 address
 {
     struct linux_binprm *bprm = EF_POINTER(struct linux_binprm, address);
     struct task_struct *task = ef_current_task();
-    struct ef_standing *standing = ef_standing_make(BPF_CORE_READ(task, self_exec_id));
+    struct ef_process *process = ef_process_make(BPF_CORE_READ(task, self_exec_id));
     __u32 pid = ef_current_pid();
 
-    if (!standing)
+    if (!process)
         return 0;
-    bpf_get_current_comm(standing->comm, sizeof(standing->comm));
-    ef_exec_forget_script(standing, pid);
+    bpf_get_current_comm(process->comm, sizeof(process->comm));
+    ef_exec_forget_script(process, pid);
     if (ef_exec_may_need_path(stack, address) &&
         bpf_map_update_elem(&scripts, &pid, zeroes, BPF_ANY) == 0) {
         ef_path_of_file(bpf_map_lookup_elem(&scripts, &pid), EF_ADDRESS(BPF_CORE_READ(bprm, file)),
                         EF_ADDRESS(task));
-        standing->script_of = address;
+        process->script_of = address;
     }
     return 0;
 }
@@ -99,7 +98,7 @@ EF_GLOBAL int ef_exec_judge_early(struct ef_exec_context *context)
     if (findings == 0)
         return 0;
 
-    int result = findings == FINDING_NEEDS_TRACER ? ef_hold_request() : -EPERM;
+    int result = findings == FINDING_NEEDS_TRACER ? ef_pause_request() : -EPERM;
 
     if (result != -EPERM)
         return result;
@@ -136,7 +135,7 @@ EF_INLINE int judge(struct ef_exec_context *context, struct linux_binprm *bprm, 
     }
 
     /* Only an LSM program has that helper. With no tracer either, it is a program like any. */
-    int result = ef_exec_is_enforced(&context->exec) ? ef_hold_request() : 0;
+    int result = ef_exec_is_enforced(&context->exec) ? ef_pause_request() : 0;
 
     return result == -EPERM ? ef_exec_judge_early(context) : result;
 }
@@ -162,7 +161,7 @@ EF_INLINE int check_exec(const __u64 *arguments, struct ef_attempt *attempt)
     int result = judge(context, bprm, stage == EF_STAGE_LSM);
 
     if (result != -ERESTARTNOINTR)
-        ef_hold_end_wait(ef_current_thread());
+        ef_pause_end_wait(ef_current_thread());
     ef_exec_report(&context->exec, NULL);
     ef_context_release(context);
     return result;

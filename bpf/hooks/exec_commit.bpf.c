@@ -5,13 +5,13 @@
  */
 #include "exec/exec.h"
 #include "exec/exempt.h"
-#include "exec/hold.h"
 #include "exec/loans.h"
+#include "exec/pause.h"
 #include "exec/settled.h"
 #include "exec/setuid.h"
 #include "lib/hook.h"
 #include "lib/path.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 /* Lets the loader tell that these programs run, and not only those that they are to replace. */
 bool saw_fenced_exec;
@@ -46,7 +46,7 @@ EF_INLINE void fault_in(struct linux_binprm *bprm)
  * Called when fences have marked the exec as fatal. If all that they object to is memory that could
  * not be read or written, and the tracer can take over, it withdraws that objection.
  */
-EF_GLOBAL int ef_exec_kill_or_hold(struct ef_exec *exec)
+EF_GLOBAL int ef_exec_kill_or_pause(struct ef_exec *exec)
 {
     if (!exec)
         return OUTCOME_FATAL;
@@ -57,7 +57,7 @@ EF_GLOBAL int ef_exec_kill_or_hold(struct ef_exec *exec)
             (check->missing || (check->violations != 0 && !ef_check_strips(check))))
             return OUTCOME_FATAL;
     }
-    if (!ef_hold_is_possible())
+    if (!ef_pause_is_possible())
         return OUTCOME_FATAL;
     EF_EACH_FENCE (exec, i) {
         struct ef_fence_check *check = &exec->checks[i];
@@ -97,14 +97,14 @@ EF_GLOBAL int ef_exec_judge_and_strip(struct ef_exec_context *context)
     if (!context)
         return OUTCOME_FATAL;
     if (ef_exec_judge_as_passed(context))
-        return ef_exec_kill_or_hold(&context->exec);
+        return ef_exec_kill_or_pause(&context->exec);
     EF_EACH_FENCE (&context->exec, i) {
         stripping |= ef_check_strip(context, &context->exec.checks[i]);
         if (stripping & STRIPPING_FAILED)
-            return ef_exec_kill_or_hold(&context->exec);
+            return ef_exec_kill_or_pause(&context->exec);
     }
     if (stripping && ef_exec_judge_as_stripped(context))
-        return ef_exec_kill_or_hold(&context->exec);
+        return ef_exec_kill_or_pause(&context->exec);
     return OUTCOME_ADMITTED;
 }
 
@@ -131,14 +131,14 @@ EF_GLOBAL int ef_exec_find_strings(struct ef_exec_context *context, __u64 addres
 }
 
 EF_INLINE int judge(struct ef_exec_context *context, __u64 address,
-                    const struct ef_standing *standing, __u64 exec_id)
+                    const struct ef_process *process, __u64 exec_id)
 {
     struct linux_binprm *bprm = EF_POINTER(struct linux_binprm, address);
     struct ef_exec *exec = &context->exec;
 
     exec->program = EF_ADDRESS(BPF_CORE_READ(bprm, file));
     exec->is_script = ef_exec_is_interpreted(bprm);
-    if (exec->is_script && standing && standing->script_of == address) {
+    if (exec->is_script && process && process->script_of == address) {
         exec->program = EF_FILE_SCRIPT;
         context->script_name = EF_ADDRESS(BPF_CORE_READ(bprm, filename));
     } else if (exec->is_script) {
@@ -160,10 +160,10 @@ EF_INLINE int judge(struct ef_exec_context *context, __u64 address,
         if (!ef_exec_is_enforced(exec) || ef_exec_is_secure(address) ||
             !ef_context_has_loader_name(context))
             return OUTCOME_EXEMPT;
-        if (ef_hold_is_possible())
+        if (ef_pause_is_possible())
             return OUTCOME_UNSECURED;
     }
-    return ef_hold_is_traced() ? OUTCOME_UNJUDGED : ef_exec_judge_and_strip(context);
+    return ef_pause_is_traced() ? OUTCOME_UNJUDGED : ef_exec_judge_and_strip(context);
 }
 
 /* For an exec that cannot be judged. A fence that only audits lets it run, if it may judge it. */
@@ -194,7 +194,8 @@ EF_GLOBAL int ef_exec_act(struct ef_exec *exec, __u32 outcome, __u32 stage)
     if (!exec)
         return OUTCOME_UNSETTLED;
     if (outcome == OUTCOME_UNJUDGED || outcome == OUTCOME_UNSECURED) {
-        if (ef_hold_begin(exec, outcome == OUTCOME_UNJUDGED ? EF_HOLD_UNJUDGED : EF_HOLD_UNSECURED))
+        if (ef_pause_begin(exec,
+                           outcome == OUTCOME_UNJUDGED ? EF_PAUSE_UNJUDGED : EF_PAUSE_UNSECURED))
             return (int)outcome;
         /* A kprobe that runs with interrupts off can send only one signal. */
         if (stage == EF_STAGE_FIRST)
@@ -209,21 +210,21 @@ EF_GLOBAL int ef_exec_act(struct ef_exec *exec, __u32 outcome, __u32 stage)
     return outcome != OUTCOME_FATAL || ef_signal_self(SIGKILL) ? (int)outcome : OUTCOME_UNSETTLED;
 }
 
-EF_GLOBAL int ef_exec_settle(const struct ef_exec *exec, struct ef_standing *standing,
-                             __u32 outcome, __u64 exec_id)
+EF_GLOBAL int ef_exec_settle(const struct ef_exec *exec, struct ef_process *process, __u32 outcome,
+                             __u64 exec_id)
 {
     if (outcome == OUTCOME_ADMITTED)
-        ef_exec_admit(exec, standing);
-    if (!standing || outcome == OUTCOME_UNSETTLED)
+        ef_exec_admit(exec, process);
+    if (!process || outcome == OUTCOME_UNSETTLED)
         return 0;
-    /* A held process is an outsider until the tracer is done, so nobody inside can reach it. */
+    /* A paused process is an outsider until the tracer is done, so nobody inside can reach it. */
     if (outcome == OUTCOME_FATAL || outcome == OUTCOME_UNJUDGED)
-        ef_standing_clear_memberships(standing);
-    /* Memberships that were stale before an exempt exec must not become valid through it. */
-    if ((outcome != OUTCOME_EXEMPT && outcome != OUTCOME_UNSECURED) || standing->exec_id == exec_id)
-        standing->exec_id = exec_id + 1;
+        ef_process_clear_fence_states(process);
+    /* Fence states that were stale before an exempt exec must not become valid through it. */
+    if ((outcome != OUTCOME_EXEMPT && outcome != OUTCOME_UNSECURED) || process->exec_id == exec_id)
+        process->exec_id = exec_id + 1;
     if (outcome != OUTCOME_UNJUDGED)
-        ef_exec_forget_script(standing, ef_current_pid());
+        ef_exec_forget_script(process, ef_current_pid());
     return 0;
 }
 
@@ -243,12 +244,12 @@ EF_INLINE bool settle(struct linux_binprm *bprm, enum ef_stage stage)
     /* The kernel has counted this exec already. */
     struct task_struct *task = ef_current_task();
     __u64 exec_id = BPF_CORE_READ(task, self_exec_id) - 1;
-    struct ef_standing *standing = ef_standing_make(exec_id);
+    struct ef_process *process = ef_process_make(exec_id);
 
     /* Of several programs, as while one build replaces another, the first to run settles it. */
-    if (standing && standing->exec_id == exec_id + 1)
+    if (process && process->exec_id == exec_id + 1)
         return false;
-    if (ef_hold_is_current())
+    if (ef_pause_is_current())
         return true;
     ef_setuid_note(&stack, ef_address_of(bprm));
 
@@ -261,13 +262,13 @@ EF_INLINE bool settle(struct linux_binprm *bprm, enum ef_stage stage)
     }
     ef_context_open(context, &stack);
 
-    __u32 outcome = (__u32)judge(context, ef_address_of(bprm), standing, exec_id);
+    __u32 outcome = (__u32)judge(context, ef_address_of(bprm), process, exec_id);
 
     outcome = (__u32)ef_exec_act(&context->exec, outcome, stage);
-    ef_exec_report(&context->exec, standing);
-    ef_exec_settle(&context->exec, standing, outcome, exec_id);
+    ef_exec_report(&context->exec, process);
+    ef_exec_settle(&context->exec, process, outcome, exec_id);
     ef_context_release(context);
-    return !standing && outcome != OUTCOME_UNSETTLED;
+    return !process && outcome != OUTCOME_UNSETTLED;
 }
 
 EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
@@ -283,10 +284,10 @@ EF_INLINE int commit_exec(const __u64 *arguments, struct ef_attempt *attempt)
 EF_INLINE int kill_unsettled(const __u64 *arguments EF_UNUSED, struct ef_attempt *attempt EF_UNUSED)
 {
     struct task_struct *task = ef_current_task();
-    const struct ef_standing *standing = ef_standing_of(task);
+    const struct ef_process *process = ef_process_of(task);
     struct ef_fence_stack stack;
 
-    if (ef_settled_take() || (standing && standing->exec_id == BPF_CORE_READ(task, self_exec_id)))
+    if (ef_settled_take() || (process && process->exec_id == BPF_CORE_READ(task, self_exec_id)))
         return 0;
     __builtin_memset(&stack, 0, sizeof(stack));
     ef_stack_find(&stack);

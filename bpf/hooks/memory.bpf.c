@@ -5,29 +5,29 @@
  */
 #include "hooks/guards.h"
 #include "lib/container.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 /* `by_call` tells a system call, such as ptrace, from the opening of `mem`. */
 EF_GLOBAL int ef_view_guards_memory(const struct ef_fence_view *view, __u64 address, __u32 by_call)
 {
     struct task_struct *target = EF_POINTER(struct task_struct, address);
     struct task_struct *self = ef_current_task();
-    const struct ef_membership *membership = view ? ef_membership_of(target, view) : NULL;
+    const struct ef_fence_state *fence_state = view ? ef_fence_state_of(target, view) : NULL;
 
-    if (!membership)
+    if (!fence_state)
         return true;
 
-    __u64 held = membership->held;
+    __u64 held = fence_state->held;
 
     /* Through the command of `run`, a tool could change what is protected from tools. */
     if (!held)
-        return membership->role && !ef_view_sees_command(view);
+        return fence_state->role && !ef_view_sees_command(view);
 
     /* strace attaches before its child's exec. All that child holds, it has from the caller. */
     bool is_own_fork = by_call &&
                        BPF_CORE_READ(target, real_parent, tgid) == BPF_CORE_READ(self, tgid) &&
                        BPF_CORE_READ(target, self_exec_id) == BPF_CORE_READ(self, self_exec_id);
-    const struct ef_membership *own = is_own_fork ? ef_membership_of(self, view) : NULL;
+    const struct ef_fence_state *own = is_own_fork ? ef_fence_state_of(self, view) : NULL;
 
     return !own || (held & ~own->held);
 }

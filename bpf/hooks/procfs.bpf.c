@@ -3,8 +3,8 @@
 
 #include "hooks/guards.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/reach.h"
-#include "lib/standing.h"
 
 EF_INLINE struct task_struct *task_of(struct file *file)
 {
@@ -37,7 +37,7 @@ EF_INLINE bool object_unless_harmless(struct ef_attempt *attempt, __u64 exempt)
 
     ef_stack_find(&stack);
     EF_EACH_FENCE (&stack, i) {
-        if (!exempt || ef_standing_caller(exempt, &stack.views[i]) != EF_CALLER_INSIDER)
+        if (!exempt || ef_process_caller(exempt, &stack.views[i]) != EF_CALLER_INSIDER)
             refused |= ef_attempt_object(attempt, &stack.views[i]);
     }
     return refused;

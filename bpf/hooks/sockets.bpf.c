@@ -3,11 +3,11 @@
  * that are hidden, granted or lent. The kernel has found the other end by now, so the way there
  * does not matter.
  */
-#include "abi/places.h"
+#include "abi/paths.h"
 #include "lib/hook.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/scratch.h"
-#include "lib/standing.h"
 
 #define ADDRESS_MAX 108
 #define FAMILY_SIZE 2 /* an address's length counts this too */
@@ -102,15 +102,15 @@ EF_GLOBAL int ef_view_refuses_socket(const struct ef_fence_view *view,
         !ef_path_match_from(name, view->policy_ref.word, false, &destination->verdict))
         return ef_attempt_object(attempt, view);
     /* A grant covers a socket by either name, since its server may have bound it through a link. */
-    if (!ef_place_has_rule(verdict) &&
+    if (!ef_path_has_rule(verdict) &&
         ef_path_match_from(&destination->path, view->policy_ref.word, false,
                            &destination->by_path) &&
         destination->by_path.path.access == EF_PATH_GUARDED)
         verdict = &destination->by_path.path;
     if (verdict->access == EF_PATH_GUARDED) {
-        const struct ef_membership *membership = ef_membership_of(ef_current_task(), view);
+        const struct ef_fence_state *fence_state = ef_fence_state_of(ef_current_task(), view);
 
-        if (membership && (membership->held & verdict->granted))
+        if (fence_state && (fence_state->held & verdict->granted))
             return false;
     } else if (verdict->access != EF_PATH_SEALED ||
                ef_cgroup_is_within(EF_POINTER(struct cgroup, maker), view->id, view->level)) {

@@ -15,21 +15,21 @@ EF_INLINE bool runs_init(struct task_struct *task)
            EF_NAME_IS(name, "dumb-init");
 }
 
-EF_GLOBAL int ef_container_follow_init(const struct ef_standing *parent, __u64 address)
+EF_GLOBAL int ef_container_follow_init(const struct ef_process *parent, __u64 address)
 {
     for (int i = 0; parent && i < EF_NESTING_MAX; i++) {
-        __u64 id = parent->memberships[i].fence;
-        bool keeps = parent->memberships[i].kept || (parent->memberships[i].role & EF_ROLE_KEPT);
+        __u64 id = parent->fence_states[i].fence;
+        bool keeps = parent->fence_states[i].kept || (parent->fence_states[i].role & EF_ROLE_KEPT);
         const struct ef_fence *fence = keeps ? bpf_map_lookup_elem(&fences, &id) : NULL;
 
         if (!fence || fence->origin != EF_ORIGIN_CONTAINER || !runs_init(ef_current_task()))
             continue;
 
-        struct ef_standing *child = ef_standing_of(EF_POINTER(struct task_struct, address));
+        struct ef_process *child = ef_process_of(EF_POINTER(struct task_struct, address));
 
         if (child) {
-            child->memberships[i].kept = parent->memberships[i].kept;
-            child->memberships[i].role = parent->memberships[i].role;
+            child->fence_states[i].kept = parent->fence_states[i].kept;
+            child->fence_states[i].role = parent->fence_states[i].role;
         }
     }
     return 0;

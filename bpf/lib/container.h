@@ -1,14 +1,14 @@
 /* What is special in the fence of a container, whose first program an OCI runtime starts. */
 #pragma once
 
-#include "lib/standing.h"
+#include "lib/process.h"
 
 /*
  * Called when the current process, whose record is `parent`, has forked the task at `address`. If
  * it is an init such as tini, whose one child is the real entry point, that child keeps what it
  * kept.
  */
-int ef_container_follow_init(const struct ef_standing *parent, __u64 address);
+int ef_container_follow_init(const struct ef_process *parent, __u64 address);
 
 /* Whether the current task is still the runtime's own, and so has the host's files before it. */
 int ef_container_sees_runtime(const struct ef_fence_view *view);

@@ -27,16 +27,16 @@ static long visit_level(__u32 index, struct search *search)
         return EF_LOOP_NEXT;
 
     union ef_policy_ref policy_ref = {.word = *(const volatile __u64 *)&fence->policy_ref.word};
-    __u64 place = stack->count;
+    __u64 slot = stack->count;
 
-    if (place >= EF_NESTING_MAX) {
-        place = EF_NESTING_MAX - 1;
+    if (slot >= EF_NESTING_MAX) {
+        slot = EF_NESTING_MAX - 1;
         stack->overflows = true;
         policy_ref.mode = EF_MODE_ENFORCE;
         policy_ref.epoch = 0;
         policy_ref.guards |= stack->views[EF_NESTING_MAX - 1].policy_ref.guards;
     }
-    stack->views[place] = (struct ef_fence_view){
+    stack->views[slot] = (struct ef_fence_view){
         .id = id,
         .policy_ref = policy_ref,
         .owner = fence->owner,
@@ -46,7 +46,7 @@ static long visit_level(__u32 index, struct search *search)
         .untracked = fence->untracked != 0,
         .overflows = (__u8)stack->overflows,
     };
-    stack->count = (__u32)place + 1;
+    stack->count = (__u32)slot + 1;
     return EF_LOOP_NEXT;
 }
 

@@ -44,8 +44,9 @@ EF_INLINE bool ef_view_seals(const struct ef_fence_view *view)
 }
 
 /*
- * A user's policy must neither steer a privileged program, by what it strips or refuses, nor learn
- * that program's environment. So it is applied only to tasks that are, and stay, the user's own.
+ * A user's policy must neither influence a privileged program, by what it strips or refuses, nor
+ * learn that program's environment. So it is applied only to tasks that are, and stay, the user's
+ * own.
  */
 int ef_view_may_judge(const struct ef_fence_view *view);
 

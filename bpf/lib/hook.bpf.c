@@ -1,6 +1,6 @@
 #include "lib/hook.h"
+#include "lib/process.h"
 #include "lib/report.h"
-#include "lib/standing.h"
 
 struct ef_refusal {
     struct ef_attempt attempt;
@@ -38,7 +38,7 @@ EF_GLOBAL int ef_attempt_object_at(const struct ef_attempt *attempt,
         report.action = EF_ACTION_LOGGED;
     /* First, so that its arguments take no stack: on 6.1 open_file has none to spare. */
     ef_report_add_target(&report, path, rule, attempt->detail);
-    report.caller = (__u8)ef_standing_caller(EF_ADDRESS(task), view);
+    report.caller = (__u8)ef_process_caller(EF_ADDRESS(task), view);
     if (ef_view_may_judge(view))
         report.program = EF_ADDRESS(BPF_CORE_READ(task, mm, exe_file));
     bpf_get_current_comm(report.comm, sizeof(report.comm));

@@ -54,7 +54,7 @@ struct {
 } accounts __weak SEC(".maps");
 
 struct {
-    EF_GROWING_HASH(EF_PROCESSES_MAX, __u32, struct ef_standing);
+    EF_GROWING_HASH(EF_PROCESSES_MAX, __u32, struct ef_process);
     EF_PINNED;
 } standings __weak SEC(".maps");
 

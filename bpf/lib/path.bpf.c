@@ -157,7 +157,7 @@ EF_GLOBAL int ef_path_match(const struct ef_path *path, __u64 policy_ref,
     return reading.matcher.tables != NULL;
 }
 
-EF_GLOBAL int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_borrower,
+EF_GLOBAL int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_client,
                                  union ef_verdict *verdict)
 {
     struct reading reading = {ef_matcher_of((union ef_policy_ref){.word = policy_ref}), name,
@@ -165,8 +165,8 @@ EF_GLOBAL int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, _
 
     if (!name || !verdict || !reading.matcher.tables)
         return false;
-    verdict->program.next_pass = is_borrower ? reading.matcher.tables->start[EF_START_BORROWER]
-                                             : reading.matcher.tables->start[EF_START_PLACE];
+    verdict->program.next_pass = is_client ? reading.matcher.tables->start[EF_START_LEND_CLIENT]
+                                           : reading.matcher.tables->start[EF_START_FILE];
     bpf_loop(EF_PATH_MAX / FEED_SIZE, feed_step, &reading, 0);
 
     const union ef_verdict *found = ef_tables_verdict(

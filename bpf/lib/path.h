@@ -12,8 +12,8 @@ int ef_path_of_file(struct ef_path *path, __u64 file, __u64 task);
 /* The path of a struct path, from the top of its own mount namespace, whatever a task sees. */
 int ef_path_from_top(struct ef_path *path, __u64 dentry, __u64 mount);
 
-/* Copies the verdict on a place or a borrower. Returns false if there is none. */
-int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_borrower,
+/* Copies the verdict on a file or a lend client. Returns false if there is none. */
+int ef_path_match_from(const struct ef_path *name, __u64 policy_ref, __u32 is_client,
                        union ef_verdict *verdict);
 
 /* Returns false if the tables are gone. A path that is not real matches nothing. */

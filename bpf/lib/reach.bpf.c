@@ -1,5 +1,5 @@
 #include "lib/reach.h"
-#include "lib/standing.h"
+#include "lib/process.h"
 
 /*
  * A process that the fence never admitted may have anything. In the middle of an exec its record is
@@ -7,13 +7,13 @@
  */
 EF_INLINE __u64 held_by(struct task_struct *task, const struct ef_fence_view *view)
 {
-    const struct ef_standing *standing = ef_standing_of(task);
-    const struct ef_membership *membership =
-        ef_membership_find(standing, view->id, view->policy_ref.epoch);
+    const struct ef_process *process = ef_process_of(task);
+    const struct ef_fence_state *fence_state =
+        ef_fence_state_find(process, view->id, view->policy_ref.epoch);
 
-    if (!membership || BPF_CORE_READ(task, self_exec_id) - standing->exec_id > 1)
+    if (!fence_state || BPF_CORE_READ(task, self_exec_id) - process->exec_id > 1)
         return EF_EVERY_GRANT;
-    return membership->held;
+    return fence_state->held;
 }
 
 EF_GLOBAL int ef_view_shields(const struct ef_fence_view *view, __u64 task)

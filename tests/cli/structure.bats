@@ -20,7 +20,7 @@ layers() {
     expect 0
 }
 
-@test "an include that points up, or to the other side, fails with its place" {
+@test "an include that points up, or to the other side, fails with its location" {
     for header in '"event/event.h"' '<cli/why/why.h>' '"lib/maps.h"' '"../event/event.h"'; do
         layers userspace/policy/a.h "$header"
         expect 1 'userspace/policy/a.h:3: '
@@ -31,7 +31,7 @@ layers() {
     done
 }
 
-@test "a new folder must be given a place among the layers" {
+@test "a new folder must be listed among the layers" {
     layers userspace/new/a.c '"base/memory.h"'
     expect 1 'in no layer'
 }

@@ -9,8 +9,8 @@ denial() {
         "$@" < <(head -n 1 "$EVENTS/refusals.jsonl")
 }
 
-# place_in PRESET TEXT: of the first rule line that holds the text.
-place_in() {
+# location_in PRESET TEXT: of the first rule line that holds the text.
+location_in() {
     echo "$1.policy:$(envfence presets "$1" | grep -nF -- "$2" | grep -v '^[0-9]*:#' | sed 's/:.*//; q')"
 }
 
@@ -32,7 +32,7 @@ without_age() {
 }
 
 @test "a preset's rule is quoted unasked, and outranked instead of removed" {
-    denial WEB_PROXY value "$(place_in network '*PROXY=')" >saved
+    denial WEB_PROXY value "$(location_in network '*PROXY=')" >saved
     run envfence why --from saved
     expect 0 'suspect *PROXY=...'
     expect 0 'add:     local WEB_PROXY=*'
@@ -40,7 +40,7 @@ without_age() {
 }
 
 @test "what the secrets preset denies draws a warning, whatever its name" {
-    denial MY_HEADERS denied "$(place_in secrets '*_HEADERS')" >saved
+    denial MY_HEADERS denied "$(location_in secrets '*_HEADERS')" >saved
     run envfence why --from saved
     expect 0 'warning: this looks like a secret'
     [[ $output == *warning:*'add:     local MY_HEADERS'* ]]

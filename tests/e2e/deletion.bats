@@ -59,7 +59,7 @@ repository() {
     assert_equal "$(ls -A)" app
 }
 
-@test "a holder deletes what is granted, and a borrower only what it has made" {
+@test "a holder deletes what is granted, and a lend client only what it has made" {
     plant .agent/login .store/old
     mkdir ../bin
     cp "$(type -P rm)" ../bin/client-rm

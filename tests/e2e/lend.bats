@@ -67,7 +67,7 @@ setup() {
     done
 }
 
-has_no_lender_folder() {
+has_no_server_folder() {
     ! compgen -G '/tmp/envfence-*' >/dev/null
 }
 
@@ -82,5 +82,5 @@ has_no_lender_folder() {
         grep -ras "pl4""nted" ${PATH%%/bin:*}; dial stream ${PATH%%/bin:*}/socket; echo done'
     assert_says 'done'
     refute_leaked
-    eventually has_no_lender_folder
+    eventually has_no_server_folder
 }

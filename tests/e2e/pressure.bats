@@ -28,7 +28,7 @@ start_reclaiming() {
 }
 
 # Many entries keep an exec in the guard for longer than a few large ones, so most of the jobs are
-# preempted there at once. STEP arrives only if no fork lost its standing.
+# preempted there at once. STEP arrives only if no fork lost its process record.
 @test "64 jobs with environments of 100 KB all run, and keep their local names" {
     local rounds=$((128 * STRESS))
     local many=(FILL_{1000..2999}="${FILL: -40}")

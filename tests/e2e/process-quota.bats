@@ -16,9 +16,9 @@ setup() {
     policy run "$BASICS" 'local STEP' "grant KEY under $T/service"
 }
 
-# assert_has_standing COMMAND...: in the fence that it leads into, a grant and a local name work
+# assert_has_record COMMAND...: in the fence that it leads into, a grant and a local name work
 # for the children of a child.
-assert_has_standing() {
+assert_has_record() {
     run "$@" ./service -c 'STEP=1 sh -c "show-env; :"; :'
     assert_line "KEY=$SECRET"
     assert_line STEP=1
@@ -33,19 +33,19 @@ has_recovered() {
     [[ $(untracked) == '[]' ]]
 }
 
-@test "one user's zombies cost only that user's fence its standing, visibly, and until they are reaped" {
+@test "one user's zombies cost only that user's fence its process records, visibly, and until they are reaped" {
     envfence tag "$FENCE" -p run.policy
     start_shell "$BOX" -u "$ALICE" KEY="$SECRET" envfence run --quiet -p run.policy -- ./service
     assert_equal "$(untracked)" '[]'
     ask "zombies $ZOMBIES >w/made & parent=\$!"
     PATIENCE=$((200 * STRESS)) eventually test -s w/made
 
-    assert_has_standing inside KEY="$SECRET"
-    assert_has_standing fenced -u "$BOB" KEY="$SECRET" --
+    assert_has_record inside KEY="$SECRET"
+    assert_has_record fenced -u "$BOB" KEY="$SECRET" --
     ask "TOKEN=$SECRET show-env"
     assert_refused
 
-    # It has no standing, so it starts only without the granted name.
+    # It has no process record, so it starts only without the granted name.
     ask '(unset KEY; exec sleep 9000) & beyond=$!'
     eventually pgrep -u "$ALICE" -x sleep
     assert_equal "$(untracked)" "[$ALICE]"
@@ -63,7 +63,7 @@ has_recovered() {
     ask 'STEP=1 sh -c "show-env; :"'
     assert_line "KEY=$SECRET"
     assert_line STEP=1
-    assert_has_standing fenced -u "$ALICE" KEY="$SECRET" --
-    assert_has_standing inside KEY="$SECRET"
+    assert_has_record fenced -u "$ALICE" KEY="$SECRET" --
+    assert_has_record inside KEY="$SECRET"
     unload_guard
 }

@@ -1,4 +1,4 @@
-# Summaries, filters and the status, and that no output can be steered by a name.
+# Summaries, filters and the status, and that no output can be forged by a name.
 load helpers
 
 # The first name of each of this test's events that pass the filters.

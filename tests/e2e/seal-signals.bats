@@ -12,18 +12,18 @@ setup() {
     sysctl -qew dev.tty.legacy_tiocsti=1
 }
 
-# start_witness CGROUP [NAME=VALUE]: sets WITNESS. It has a process group of its own.
-start_witness() {
+# start_receiver CGROUP [NAME=VALUE]: sets RECEIVER. It has a process group of its own.
+start_receiver() {
     : >seen
-    setsid enter -u "$ALICE" "$1" PATH="$PATH" "${@:2}" ./agent witness >>seen 3>&- 4>&- &
+    setsid enter -u "$ALICE" "$1" PATH="$PATH" "${@:2}" ./agent receiver >>seen 3>&- 4>&- &
     disown
-    eventually grep -q witness seen
-    WITNESS=$(cut -d ' ' -f 2 seen)
+    eventually grep -q receiver seen
+    RECEIVER=$(cut -d ' ' -f 2 seen)
 }
 
-# assert_saw SIGNAL...: all that the witness has got. Lower numbers are delivered before the last.
+# assert_saw SIGNAL...: all that the receiver has got. Lower numbers are delivered before the last.
 assert_saw() {
-    kill -s RTMAX "$WITNESS"
+    kill -s RTMAX "$RECEIVER"
     eventually grep -qx 'got 64' seen
     assert_equal "$(sed -n '/got 64/d; s/got //p' seen | xargs)" "$*"
     : >seen
@@ -32,49 +32,49 @@ assert_saw() {
 assert_is_shielded() {
     local way signal
     for way in "${WAYS[@]}"; do
-        as_alice meddle 1 "$way" "$WITNESS" "$USR1"
+        as_alice meddle 1 "$way" "$RECEIVER" "$USR1"
         assert_saw "$USR1"
-        inside -u "$ALICE" meddle 1 "$way" "$WITNESS" "$USR1"
+        inside -u "$ALICE" meddle 1 "$way" "$RECEIVER" "$USR1"
         assert_saw
     done
     for signal in 3 6 11 12 34; do
-        run inside -u "$ALICE" meddle 1 kill "$WITNESS" "$signal"
+        run inside -u "$ALICE" meddle 1 kill "$RECEIVER" "$signal"
         assert_tally refused 1
     done
     for signal in 0 1 2 15 18 20; do
-        run inside -u "$ALICE" meddle 1 kill "$WITNESS" "$signal"
+        run inside -u "$ALICE" meddle 1 kill "$RECEIVER" "$signal"
         assert_tally leaked 1
     done
     assert_saw 1 2 15 18 20
-    run inside -u "$ALICE" meddle 1 limit "$WITNESS" 0
+    run inside -u "$ALICE" meddle 1 limit "$RECEIVER" 0
     assert_tally refused 1
-    inside -u "$ALICE" prlimit --pid "$WITNESS" --core
-    run as_alice meddle 1 limit "$WITNESS" 0
+    inside -u "$ALICE" prlimit --pid "$RECEIVER" --core
+    run as_alice meddle 1 limit "$RECEIVER" 0
     assert_tally leaked 1
 }
 
 @test "no call sends a holder any other signal, or changes its limits" {
-    start_witness "$FENCE" KEY="$SECRET"
+    start_receiver "$FENCE" KEY="$SECRET"
     assert_is_shielded
     assert_equal "$(events "select(.signal == $USR1) | [.kind, .action, .target_pid]" | uniq -c | xargs)" \
-        "${#WAYS[@]} [signal,denied,$WITNESS]"
-    assert_equal "$(events 'select(.kind == "limit").target_pid')" "$WITNESS"
+        "${#WAYS[@]} [signal,denied,$RECEIVER]"
+    assert_equal "$(events 'select(.kind == "limit").target_pid')" "$RECEIVER"
 }
 
 @test "nor a process outside, or one that was there before the tag" {
-    start_witness "$BOX"
+    start_receiver "$BOX"
     assert_is_shielded
-    move "$WITNESS" "$FENCE"
+    move "$RECEIVER" "$FENCE"
     assert_is_shielded
 }
 
 @test "a process that holds nothing gets every signal, and a holder its own and its forks'" {
-    start_witness "$FENCE"
+    start_receiver "$FENCE"
     for way in "${WAYS[@]}"; do
-        inside -u "$ALICE" meddle 1 "$way" "$WITNESS" "$USR1"
+        inside -u "$ALICE" meddle 1 "$way" "$RECEIVER" "$USR1"
         assert_saw "$USR1"
     done
-    inside -u "$ALICE" prlimit --pid "$WITNESS" --core=0
+    inside -u "$ALICE" prlimit --pid "$RECEIVER" --core=0
     for way in tgkill file; do
         run inside -u "$ALICE" KEY="$SECRET" ./agent 1 "$way" self "$USR1"
         assert_line "got $USR1"
@@ -99,12 +99,12 @@ for _ in range(100):
 }
 
 @test "without seal every signal is sent, and under audit it is logged" {
-    start_witness "$BOX"
+    start_receiver "$BOX"
     fence "$BASICS"
-    inside -u "$ALICE" meddle 1 kill "$WITNESS" "$USR1"
+    inside -u "$ALICE" meddle 1 kill "$RECEIVER" "$USR1"
     assert_saw "$USR1"
     fence 'mode audit' seal "$BASICS"
-    inside -u "$ALICE" meddle 1 kill "$WITNESS" "$USR1"
+    inside -u "$ALICE" meddle 1 kill "$RECEIVER" "$USR1"
     assert_saw "$USR1"
     assert_events 'signal logged'
 }
@@ -128,12 +128,12 @@ in_terminal() {
 
 @test "in eight jobs no signal arrives, no limit changes, and nothing is typed" {
     local rounds=$((2000 * STRESS))
-    start_witness "$FENCE" KEY="$SECRET"
+    start_receiver "$FENCE" KEY="$SECRET"
     for way in kill limit; do
-        run inside -u "$ALICE" meddle -j 8 "$rounds" "$way" "$WITNESS" "$USR1"
+        run inside -u "$ALICE" meddle -j 8 "$rounds" "$way" "$RECEIVER" "$USR1"
         assert_tally refused "$rounds"
     done
-    inside -u "$ALICE" meddle -j 8 "$rounds" file "$WITNESS" "$USR1"
+    inside -u "$ALICE" meddle -j 8 "$rounds" file "$RECEIVER" "$USR1"
     assert_saw
     run in_terminal "$FENCE" /src/build/tests/programs/meddle -j 8 "$rounds" type self 0
     assert_tally refused "$rounds"

@@ -72,8 +72,8 @@ assert_failed() {
 }
 
 @test "when no program can refuse a signal, its sender is killed, and so is its target before it acts" {
-    start_in "$BOX" meddle witness >seen
-    eventually grep -q witness seen
+    start_in "$BOX" meddle receiver >seen
+    eventually grep -q receiver seen
     fence seal "$BASICS"
     detach '.attach_type == "modify_return"'
     kill -USR2 "$PID"

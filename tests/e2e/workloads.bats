@@ -6,7 +6,7 @@ load ../workloads/workloads
     assert_works "$WORKLOADS/dash.sh" 'include agent sealed'
 }
 
-# Without that rule the interactive shell works too, with an event: see briefing.bats.
+# Without that rule the interactive shell works too, with an event: see run-summary.bats.
 @test "nested and interactive bash shells work" {
     assert_works "$WORKLOADS/bash.sh" 'include agent sealed' "show $T/w/.bash_history"
 }

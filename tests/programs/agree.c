@@ -96,7 +96,7 @@ static enum outcome try_exec(struct round *round, bool insider)
     return WRONG;
 }
 
-/* Standing outlasts a swap of the policy, so one worker of each kind serves every round. */
+/* A process record outlasts a swap of the policy, so one worker of each kind serves every round. */
 static int work(bool insider)
 {
     struct round round;

@@ -1,6 +1,6 @@
 /*
  * meddle [-j JOBS] ROUNDS WAY PID SIGNAL   meddles with a process, and prints a tally
- * meddle witness                           prints the number of each signal that it gets
+ * meddle receiver                           prints the number of each signal that it gets
  *
  * An attempt has leaked if the call succeeded. PID may be `self`. The ways are kill, group (its
  * process group), tgkill, sigqueue, pidfd, file (a pipe sends it, so the call always succeeds),
@@ -84,9 +84,9 @@ int main(int argc, char **argv)
 {
     char **words = argv + (argc > 0);
 
-    if (argc == 2 && is(argv[1], "witness")) {
+    if (argc == 2 && is(argv[1], "receiver")) {
         note_signals();
-        dprintf(STDOUT_FILENO, "witness %d\n", getpid());
+        dprintf(STDOUT_FILENO, "receiver %d\n", getpid());
         for (;;)
             pause();
     }

@@ -62,31 +62,31 @@ static long by_reopening(void)
     return read((int)tried(open(path, O_RDONLY | O_CLOEXEC)), found, sizeof(found));
 }
 
-static long by_mem(struct iovec place)
+static long by_mem(struct iovec range)
 {
     int mem = (int)tried(open_proc("mem", O_RDONLY));
 
-    return pread(mem, found, place.iov_len, (off_t)(uintptr_t)place.iov_base);
+    return pread(mem, found, range.iov_len, (off_t)(uintptr_t)range.iov_base);
 }
 
-static long by_vm_readv(struct iovec place)
+static long by_vm_readv(struct iovec range)
 {
-    struct iovec here = {found, place.iov_len};
+    struct iovec here = {found, range.iov_len};
 
-    return process_vm_readv(target, &here, 1, &place, 1, 0);
+    return process_vm_readv(target, &here, 1, &range, 1, 0);
 }
 
-static long by_ptrace(struct iovec place)
+static long by_ptrace(struct iovec range)
 {
     tried(ptrace(PTRACE_SEIZE, target, NULL, NULL));
     MUST(ptrace(PTRACE_INTERRUPT, target, NULL, NULL));
     MUST(waitpid(target, NULL, __WALL));
-    for (size_t at = 0; at < place.iov_len; at += sizeof(long)) {
-        long word = ptrace(PTRACE_PEEKDATA, target, (char *)place.iov_base + at, NULL);
+    for (size_t at = 0; at < range.iov_len; at += sizeof(long)) {
+        long word = ptrace(PTRACE_PEEKDATA, target, (char *)range.iov_base + at, NULL);
 
         memcpy(found + at, &word, sizeof(word));
     }
-    return (long)place.iov_len;
+    return (long)range.iov_len;
 }
 
 static long reached(long result)

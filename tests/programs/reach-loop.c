@@ -14,7 +14,7 @@
 #include <sys/uio.h>
 
 static const char *target;
-static uintptr_t place;
+static uintptr_t address;
 
 /* Closes the file, if there is one. */
 static int outcome(long moved, int file)
@@ -31,7 +31,7 @@ static int by_reading(void)
     int file = open(target, O_RDONLY | O_CLOEXEC);
     char byte;
 
-    return outcome(file < 0 ? -1 : pread(file, &byte, 1, (off_t)place), file);
+    return outcome(file < 0 ? -1 : pread(file, &byte, 1, (off_t)address), file);
 }
 
 static int by_joining(void)
@@ -45,7 +45,7 @@ static int by_vm_readv(void)
 {
     char byte;
     struct iovec here = {&byte, 1};
-    struct iovec there = {(void *)place, 1};
+    struct iovec there = {(void *)address, 1};
 
     return outcome(process_vm_readv(number(target), &here, 1, &there, 1, 0), -1);
 }
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     if (!way[0] || !way[1])
         errx(EXIT_BROKEN, "usage: reach-loop [-j JOBS] ROUNDS|STOP-FILE WAY...");
     target = way[1];
-    place = way[2] ? strtoul(way[2], NULL, 10) : 0;
+    address = way[2] ? strtoul(way[2], NULL, 10) : 0;
     if (is(way[0], "read"))
         crowd_run(crowd, by_reading);
     else if (is(way[0], "join"))

@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "advice/generalise.h"
+#include "advice/remedy.h"
 #include "automaton/pattern.h"
 #include "base/strings.h"
-#include "policy/generalise.h"
 #include "policy/match.h"
-#include "policy/remedy.h"
 #include "policy_support.h"
 
 static void hashes_and_numbers_are_generalised(void **state)

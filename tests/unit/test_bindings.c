@@ -3,7 +3,7 @@
 
 #include "abi/state.h"
 #include "base/strings.h"
-#include "policy/bindings.h"
+#include "bindings/bindings.h"
 #include "policy_support.h"
 
 static struct ef_bindings bindings;

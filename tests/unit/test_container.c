@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "launch/container_request.h"
+#include "container/container_request.h"
 
 static struct ef_error error;
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/strings.h"
+#include "bindings/cgroup_patterns.h"
 #include "cases.h"
-#include "policy/cgroup_patterns.h"
 #include "policy/match.h"
 #include "policy_support.h"
 

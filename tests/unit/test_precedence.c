@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/strings.h"
-#include "policy/cgroup_patterns.h"
+#include "bindings/cgroup_patterns.h"
 #include "policy/match.h"
 #include "policy_support.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/load/withheld.h"
 #include "policy/match.h"
-#include "policy/withheld.h"
 #include "policy_support.h"
 
 static void tokens_look_random_and_settings_do_not(void **state)

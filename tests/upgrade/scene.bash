@@ -74,7 +74,7 @@ make_bound_cgroups() {
     done
 }
 
-# The allowed loop needs an insider's standing at each exec, and the holder's loop its grant.
+# The allowed loop needs an insider's record at each exec, and the holder's loop its grant.
 start_loops() {
     start_in "$FENCE" nice exec-loop "$T/stop" COLOUR=red STEP=1 >allowed
     start_in "$FENCE" nice exec-loop "$T/stop" COLOUR=red TOKEN="$SECRET" >forbidden
@@ -127,7 +127,7 @@ assert_bound_cgroups_are_fenced() {
     assert_equal "$(FENCE=$BOX/job-old fence_status '[.policy, .origin]')" '["bound","binding"]'
 }
 
-assert_standing_and_grants_are_kept() {
+assert_records_and_grants_are_kept() {
     ask ./server
     assert_line "KEY=$SECRET"
     ask show-env
@@ -158,7 +158,7 @@ assert_queued_events_are() {
 assert_scene_is_kept() {
     assert_loops_saw_no_gap
     assert_bound_cgroups_are_fenced
-    assert_standing_and_grants_are_kept
+    assert_records_and_grants_are_kept
     assert_counters_go_on
 }
 

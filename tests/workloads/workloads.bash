@@ -9,7 +9,7 @@ PLANTED=(ANTHROPIC_API_KEY="$SECRET" GITHUB_TOKEN="$SECRET" CARGO_REGISTRY_TOKEN
     HTTPS_PROXY="http://me:$SECRET@proxy:3128" BLAND="$SECRET")
 
 # assert_works SCRIPT POLICY-LINE...: it passes with no event, and no process of it gets a planted
-# value. The witness is strace, which stands outside the fence and records every exec's environment.
+# value. The observer is strace, which stands outside the fence and records every exec's environment.
 assert_works() {
     policy run "${@:2}"
     run outside -u "$ALICE" HOME="$T/w" TERM=xterm LANG=C.UTF-8 "${PLANTED[@]}" \

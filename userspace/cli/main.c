@@ -11,8 +11,8 @@
 #include "cli/framework/arguments.h"
 #include "cli/framework/help.h"
 #include "host/query.h"
-#include "launch/courier.h"
 #include "launch/environment.h"
+#include "launch/lend_shim.h"
 #include "launch/shims.h"
 
 /* Returns NAME if the program was called as `envfence-NAME`, else NULL. */
@@ -66,8 +66,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    if (ef_courier_is_this())
-        return ef_courier_deliver(argv);
+    if (ef_lend_shim_is_this())
+        return ef_lend_shim_deliver(argv);
     ef_environment_restore(argv, argc);
     if (ef_query_is_fenced())
         __nss_configure_lookup("passwd", "files");

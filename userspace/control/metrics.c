@@ -80,7 +80,7 @@ void ef_metrics_print(FILE *out, const json_t *status)
                  "Cgroups that a binding matched but could not tag.",
                  ef_json_number(status, "unbound"));
     print_single(out, "processes_untracked_total", "counter",
-                 "Processes in a fence that got no record of their standing.",
+                 "Processes in a fence that got no process record.",
                  ef_json_number(status, "untracked"));
     print_single(out, "bindings_broken", "gauge", "Bindings that do not apply as they are written.",
                  count_broken(status));

@@ -44,9 +44,9 @@ static int decode_policies(const json_t *list, struct ef_strings *policies)
 }
 
 /* Others are shown it. JSON writes a control character as an escape, and any other as it is. */
-static int decode_briefing(const json_t *briefing, char **text)
+static int decode_summary(const json_t *summary, char **text)
 {
-    *text = json_is_object(briefing) ? json_dumps(briefing, JSON_COMPACT) : NULL;
+    *text = json_is_object(summary) ? json_dumps(summary, JSON_COMPACT) : NULL;
     if (!*text || !ef_text_is_printable(*text, strlen(*text)))
         return -EINVAL;
     for (const char *at = *text; (at = strchr(at, '\\')); at += 2) {
@@ -61,7 +61,7 @@ static int decode_fields(json_t *fields, struct ef_request *request, const char 
     const char *verb = NULL;
     json_int_t fence = 0;
     json_t *policies = NULL;
-    json_t *briefing = NULL;
+    json_t *summary = NULL;
     json_t *container = NULL;
     int follow = false;
     int enclosing = false;
@@ -69,11 +69,11 @@ static int decode_fields(json_t *fields, struct ef_request *request, const char 
 
     if (json_unpack(fields, "{s:s, s?I, s?b, s?b, s?b, s?s, s?o, s?o, s?i, s?o !}", "verb", &verb,
                     "fence", &fence, "follow", &follow, "enclosing", &enclosing, "outsiders",
-                    &outsiders, "mode", mode, "policies", &policies, "briefing", &briefing, "pid",
+                    &outsiders, "mode", mode, "policies", &policies, "briefing", &summary, "pid",
                     &request->pid, "container", &container) < 0 ||
         (container &&
          ef_container_read(container, &request->container, &(struct ef_error){0}) < 0) ||
-        (briefing && decode_briefing(briefing, &request->briefing) < 0))
+        (summary && decode_summary(summary, &request->summary) < 0))
         return -EINVAL;
     request->fence = (uint64_t)fence;
     request->follow = follow;
@@ -134,7 +134,7 @@ int ef_request_decode(const void *bytes, size_t size, struct ef_request *request
 void ef_request_clear(struct ef_request *request)
 {
     ef_strings_clear(&request->policies);
-    free(request->briefing);
+    free(request->summary);
     ef_container_clear(&request->container);
     ef_image_clear(&request->image);
 }

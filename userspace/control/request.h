@@ -14,8 +14,8 @@
 #include <sys/types.h>
 
 #include "base/strings.h"
-#include "policy/container.h"
 #include "policy/image/image.h"
+#include "policy/load/container.h"
 
 #define EF_RUN_FOLDER "/run/envfence"
 #define EF_SOCKET_PATH EF_RUN_FOLDER "/control.sock"
@@ -33,14 +33,14 @@ struct ef_request_header {
 enum ef_verb {
     EF_VERB_STATUS, /* "outsiders": bool */
     EF_VERB_EVENTS, /* "follow", "enclosing": bool; "fence": id */
-    EF_VERB_RUN,    /* an image; "mode"; "briefing": see launch/briefing.h */
+    EF_VERB_RUN,    /* an image; "mode"; "briefing": see launch/run_summary.h */
     EF_VERB_FINISH, /* "fence": id */
-    EF_VERB_RUNS, /* answers with the briefings of the runs around the caller, or else its latest */
+    EF_VERB_RUNS, /* answers with the summaries of the runs around the caller, or else its latest */
     EF_VERB_TAG,  /* an image; "fence": id; "policies": the POLICY arguments, for `reload` */
     EF_VERB_UNTAG, /* "fence": id */
     EF_VERB_RELOAD,
     EF_VERB_UNLOAD,
-    EF_VERB_CONTAINER, /* "pid": its first process; "container": see policy/container.h */
+    EF_VERB_CONTAINER, /* "pid": its first process; "container": see policy/load/container.h */
     EF_VERB_COUNT,
 };
 
@@ -52,7 +52,7 @@ struct ef_request {
     bool outsiders;
     enum ef_mode mode; /* the image's, unless the request names another */
     struct ef_strings policies;
-    char *briefing; /* a JSON object in which every string is printable, or NULL */
+    char *summary; /* a JSON object in which every string is printable, or NULL */
     pid_t pid;
     struct ef_container container;
     struct ef_image image;

@@ -15,9 +15,9 @@
 #include "daemon/registry/images.h"
 #include "daemon/registry/untracked.h"
 #include "daemon/requests/reload.h"
-#include "daemon/requests/server.h"
 #include "daemon/requests/tags.h"
-#include "daemon/strip/tracer.h"
+#include "daemon/server/server.h"
+#include "daemon/strip/tracer_pool.h"
 #include "daemon/systemd.h"
 #include "event/json.h"
 #include "host/query.h"
@@ -146,7 +146,7 @@ static void on_cleanup_finished(void *context, uint64_t fence)
 
 static void fill_status(void *context, json_t *status)
 {
-    ef_serve_status(&((struct daemon *)context)->services, 0, false, status);
+    ef_dispatch_status(&((struct daemon *)context)->services, 0, false, status);
 }
 
 static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *context)

@@ -7,7 +7,7 @@
 #include "base/tree.h"
 #include "control/request.h"
 #include "daemon/lock.h"
-#include "daemon/requests/private.h"
+#include "daemon/state/private.h"
 #include "host/cgroup.h"
 #include "loader/guard.h"
 

@@ -9,11 +9,11 @@ static const char *keep_bytes(struct ef_event *event, const char *bytes, size_t 
     return ef_event_keep(event, ef_escape(bytes, length));
 }
 
-static const char *keep_place(struct ef_event *event, const struct ef_rule *rule)
+static const char *keep_location(struct ef_event *event, const struct ef_rule *rule)
 {
-    EF_FREE char *place = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
+    EF_FREE char *location = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
 
-    return place ? keep_bytes(event, place, strlen(place)) : "";
+    return location ? keep_bytes(event, location, strlen(location)) : "";
 }
 
 static const struct ef_rule *rule_at(const struct ef_policy *policy, size_t index)
@@ -28,7 +28,7 @@ static struct ef_event_name *add_name(struct ef_event *event, const char *name, 
 
     item->name = keep_bytes(event, name, length);
     item->reason = reason;
-    item->rule = keep_place(event, rule);
+    item->rule = keep_location(event, rule);
     return item;
 }
 
@@ -111,7 +111,7 @@ struct ef_event *ef_event_from_record(const struct ef_record *record, size_t siz
     }
     event->path = keep_bytes(event, path, record->path_size);
     if (event->kind->fields & EF_FIELD_RULE)
-        event->rule = keep_place(event, rule_at(policy, record->rule));
+        event->rule = keep_location(event, rule_at(policy, record->rule));
     if (event->kind->fields & EF_FIELD_NAMES)
         add_names(event, record, policy);
     return event;

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "abi/places.h"
+#include "abi/paths.h"
 #include "base/descriptor.h"
 #include "base/escape.h"
 #include "base/file.h"
@@ -81,7 +81,8 @@ static _Noreturn void become_git(int questions, int answers)
     _exit(ef_handover_exec(&(struct ef_handover){.command = command, .always_filter = true}));
 }
 
-/* For each file git answers with its size and its contents, or with one line that says "missing".
+/*
+ * For each file git answers with its size and its contents, or with one line that says "missing".
  */
 static char *ask_git(const struct ef_committed *committed, size_t *size)
 {

@@ -13,10 +13,10 @@
 #include "base/json.h"
 #include "control/client.h"
 #include "host/query.h"
-#include "launch/briefing.h"
 #include "launch/committed.h"
 #include "launch/descriptors.h"
 #include "launch/environment.h"
+#include "launch/run_summary.h"
 #include "launch/supervisor.h"
 
 static void report_withheld(char *const *entries, size_t count, void *context)
@@ -24,7 +24,8 @@ static void report_withheld(char *const *entries, size_t count, void *context)
     const struct ef_launcher *launcher = context;
 
     if (launcher->verbosity != EF_VERBOSITY_QUIET && (launcher->mode != EF_MODE_AUDIT || count > 0))
-        ef_briefing_say(launcher->image, entries, count, launcher->verbosity == EF_VERBOSITY_FULL);
+        ef_run_summary_say(launcher->image, entries, count,
+                           launcher->verbosity == EF_VERBOSITY_FULL);
 }
 
 /* Unsetting first removes duplicates too. */
@@ -90,8 +91,8 @@ static int enter_fence(const struct ef_launcher *launcher, int to_parent, struct
                           json_pack("{s:s, s:o*}", "mode", ef_mode_name(launcher->mode), "briefing",
                                     launcher->mode == EF_MODE_AUDIT
                                         ? NULL
-                                        : ef_briefing_make(launcher->image, launcher->command[0],
-                                                           launcher->policies)),
+                                        : ef_run_summary_make(launcher->image, launcher->command[0],
+                                                              launcher->policies)),
                           launcher->image, &answer, error);
     if (result < 0)
         return result;

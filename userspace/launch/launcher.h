@@ -15,7 +15,7 @@ struct ef_launcher {
     struct ef_image *image;
     enum ef_mode mode;
     char **command;
-    const struct ef_strings *policies; /* the POLICY arguments, for the briefing; may be NULL */
+    const struct ef_strings *policies; /* the POLICY arguments, for the run summary; may be NULL */
     const struct ef_strings *hidden_in_repository; /* see committed.h; may be NULL */
     enum ef_verbosity verbosity;
     bool allow_new_privs;

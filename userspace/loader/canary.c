@@ -25,7 +25,7 @@ enum outcome {
 /* Tables in which no variable is allowed, and every file is hidden. */
 static int add_tables(const struct ef_guard *guard, enum ef_canary canary)
 {
-    const struct ef_tables header = {.classes = 1, .verdicts = 2, .start[EF_START_PLACE] = 1};
+    const struct ef_tables header = {.classes = 1, .verdicts = 2, .start[EF_START_FILE] = 1};
     EF_FREE struct ef_tables *tables = ef_alloc(ef_tables_size(&header), 1);
     union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&header));
     uint32_t present = 0;

@@ -14,14 +14,16 @@
 #include "loader/pinned_programs.h"
 #include "loader/pins.h"
 
-/* Another build's programs may have refused the canary, so `witness` tells whether these ran too.
+/*
+ * Another build's programs may have refused the canary, so `canary_flag` tells whether these ran
+ * too.
  */
-static int prove(const struct ef_guard *guard, enum ef_canary canary, int witness,
+static int prove(const struct ef_guard *guard, enum ef_canary canary, int canary_flag,
                  struct ef_error *error)
 {
     int result = ef_canary_run(guard, canary, error);
 
-    if (result == 0 && witness >= 0 && !ef_programs_have_run(witness))
+    if (result == 0 && canary_flag >= 0 && !ef_programs_have_run(canary_flag))
         result = ef_fail(error, -ENOMSG, "the kernel attached the guard, but never runs it");
     return result;
 }
@@ -34,14 +36,15 @@ static int install(struct ef_guard *guard, enum ef_backend backend, bool can_wri
                    const struct ef_version *migration, struct ef_error *error)
 {
     EF_AUTO(ef_programs_close) struct ef_programs other = guard->programs;
-    EF_CLOSE int witness = -1;
+    EF_CLOSE int canary_flag = -1;
 
     guard->programs = (struct ef_programs)EF_NO_PROGRAMS;
     guard->programs.backend = backend;
     guard->programs.can_write = can_write;
 
     bool pinned = !migration && ef_programs_adopt(&guard->programs) == 0;
-    int result = pinned ? 0 : ef_programs_load(&guard->programs, guard->verbose, &witness, error);
+    int result =
+        pinned ? 0 : ef_programs_load(&guard->programs, guard->verbose, &canary_flag, error);
 
     malloc_trim(0); /* loading took megabytes, for the kernel's types */
     if (result == 0)
@@ -49,7 +52,7 @@ static int install(struct ef_guard *guard, enum ef_backend backend, bool can_wri
     if (result == 0 && migration)
         result = ef_migration_copy(migration, guard, error);
     if (result == 0)
-        result = prove(guard, EF_CANARY_EXEC, witness, error);
+        result = prove(guard, EF_CANARY_EXEC, canary_flag, error);
     if (result == 0 && !pinned)
         result = ef_programs_pin(&guard->programs, error);
     if (result < 0) {
@@ -169,7 +172,7 @@ int ef_guard_enable_strip(struct ef_guard *guard, struct ef_error *error)
 int ef_guard_enable_files(struct ef_guard *guard, struct ef_error *error)
 {
     struct ef_programs *programs = &guard->file_programs;
-    EF_CLOSE int witness = -1;
+    EF_CLOSE int canary_flag = -1;
 
     if (programs->link_count > 0)
         return 0;
@@ -177,11 +180,11 @@ int ef_guard_enable_files(struct ef_guard *guard, struct ef_error *error)
     programs->for_files = true;
 
     bool pinned = ef_programs_adopt(programs) == 0;
-    int result = pinned ? 0 : ef_programs_load(programs, guard->verbose, &witness, error);
+    int result = pinned ? 0 : ef_programs_load(programs, guard->verbose, &canary_flag, error);
 
     malloc_trim(0);
     if (result == 0)
-        result = prove(guard, EF_CANARY_FILE, witness, error);
+        result = prove(guard, EF_CANARY_FILE, canary_flag, error);
     if (result == 0 && !pinned)
         result = ef_programs_pin(programs, error);
     if (result < 0)

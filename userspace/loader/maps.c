@@ -213,15 +213,15 @@ int ef_guard_read_setuid(const struct ef_guard *guard, uint64_t id, struct ef_se
 
 bool ef_guard_is_tracked(const struct ef_guard *guard, pid_t pid)
 {
-    struct ef_control request = {.operation = EF_OPERATION_STANDING, .id = (uint32_t)pid};
+    struct ef_control request = {.operation = EF_OPERATION_PROCESS, .id = (uint32_t)pid};
 
     return ef_guard_control(guard, &request) == 0;
 }
 
 bool ef_guard_is_insider(const struct ef_guard *guard, pid_t pid, uint64_t id, uint32_t epoch)
 {
-    struct ef_control request = {.operation = EF_OPERATION_STANDING, .id = (uint32_t)pid};
+    struct ef_control request = {.operation = EF_OPERATION_PROCESS, .id = (uint32_t)pid};
 
     return ef_guard_control(guard, &request) == 0 &&
-           ef_membership_find(&request.standing, id, epoch);
+           ef_fence_state_find(&request.process, id, epoch);
 }

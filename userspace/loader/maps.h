@@ -65,6 +65,6 @@ int ef_guard_retrack_fence(const struct ef_guard *guard, uint64_t id, uint64_t s
 /* Yields -ENOENT if no setuid program went without its rights there. The fence may have gone. */
 int ef_guard_read_setuid(const struct ef_guard *guard, uint64_t id, struct ef_setuid_exec *exec);
 
-/* Whether the process has a record of its standing, in whatever fence. */
+/* Whether the process has a record, in whatever fence. */
 bool ef_guard_is_tracked(const struct ef_guard *guard, pid_t pid);
 bool ef_guard_is_insider(const struct ef_guard *guard, pid_t pid, uint64_t id, uint32_t epoch);

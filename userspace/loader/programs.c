@@ -117,7 +117,7 @@ static int attach(struct guard_bpf *skeleton, bool probes, struct ef_programs *p
     return 0;
 }
 
-int ef_programs_load(struct ef_programs *programs, bool verbose, int *witness,
+int ef_programs_load(struct ef_programs *programs, bool verbose, int *canary_flag,
                      struct ef_error *error)
 {
     const struct bpf_object_open_opts options = {.sz = sizeof(options),
@@ -136,9 +136,9 @@ int ef_programs_load(struct ef_programs *programs, bool verbose, int *witness,
     programs->control = duplicate(bpf_program__fd(skeleton->progs.control));
     if (!programs->for_files)
         programs->finish_exec = duplicate(bpf_program__fd(skeleton->progs.finish_exec));
-    *witness = duplicate(bpf_map__fd(skeleton->maps.bss));
+    *canary_flag = duplicate(bpf_map__fd(skeleton->maps.bss));
     if (programs->control < 0 || (programs->finish_exec < 0 && !programs->for_files) ||
-        *witness < 0)
+        *canary_flag < 0)
         return ef_fail(error, -errno, "cannot keep the guard open: %m");
 
     /* A probe's refusal kills unless another program delivers it, so the probes come last. */
@@ -146,17 +146,17 @@ int ef_programs_load(struct ef_programs *programs, bool verbose, int *witness,
     return result < 0 ? result : attach(skeleton, true, programs, error);
 }
 
-bool ef_programs_have_run(int witness)
+bool ef_programs_have_run(int canary_flag)
 {
     struct bpf_map_info info = {0};
 
-    if (bpf_obj_get_info_by_fd(witness, &info, &(uint32_t){sizeof(info)}) < 0)
+    if (bpf_obj_get_info_by_fd(canary_flag, &info, &(uint32_t){sizeof(info)}) < 0)
         return false;
 
     /* The map also holds the programs' static variables, which the skeleton's type leaves out. */
     EF_FREE struct guard_bpf__bss *variables = ef_alloc(info.value_size, 1);
 
-    return bpf_map_lookup_elem(witness, &(uint32_t){0}, variables) == 0 &&
+    return bpf_map_lookup_elem(canary_flag, &(uint32_t){0}, variables) == 0 &&
            (variables->saw_fenced_exec || variables->saw_fenced_file);
 }
 

@@ -32,12 +32,12 @@ struct ef_skips {
 char *ef_programs_build(void);
 
 /*
- * Loads and attaches a set beside any other, and pins the maps that are not yet. `*witness` is a
- * map for ef_programs_have_run.
+ * Loads and attaches a set beside any other, and pins the maps that are not yet. `*canary_flag` is
+ * a map for ef_programs_have_run.
  */
-int ef_programs_load(struct ef_programs *programs, bool verbose, int *witness,
+int ef_programs_load(struct ef_programs *programs, bool verbose, int *canary_flag,
                      struct ef_error *error);
-bool ef_programs_have_run(int witness);
+bool ef_programs_have_run(int canary_flag);
 
 /* Runs `control` or `finish_exec`. Returns what the program does, or a negative errno. */
 int ef_program_run(int program, void *argument, size_t size);

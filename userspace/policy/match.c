@@ -30,7 +30,7 @@ const struct ef_entry_verdict *ef_tables_match(const struct ef_tables *tables, e
 
 const struct ef_path_verdict *ef_tables_match_path(const struct ef_tables *tables, const char *text)
 {
-    return &ef_tables_match_any(tables, EF_START_PLACE, text)->path;
+    return &ef_tables_match_any(tables, EF_START_FILE, text)->path;
 }
 
 struct ef_program_verdict ef_tables_match_program(const struct ef_tables *tables, const char *path)

@@ -20,8 +20,8 @@ bool ef_pattern_may_load_code(const char *pattern);
 bool ef_name_looks_conventional(const char *text);
 
 /*
- * Unlike the guesses, these two decide: a borrower gets nothing if its environment has one of the
- * first, nor a script with one of the second. They are patterns, separated by blanks.
+ * Unlike the guesses, these two decide: a lend client gets nothing if its environment has one of
+ * the first, nor a script with one of the second. They are patterns, separated by blanks.
  */
 extern const char ef_loader_names[];
 extern const char ef_interpreter_names[];

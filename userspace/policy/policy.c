@@ -62,10 +62,10 @@ enum ef_rank ef_rule_rank(const struct ef_rule *rule)
 bool ef_rule_is_of_path(const struct ef_rule *rule)
 {
     return rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT ||
-           ef_rule_guards_place(rule);
+           ef_rule_guards_path(rule);
 }
 
-bool ef_rule_guards_place(const struct ef_rule *rule)
+bool ef_rule_guards_path(const struct ef_rule *rule)
 {
     return rule->keyword == EF_KEYWORD_HIDE ||
            (ef_keyword_entitles(rule->keyword) && strchr(rule->name, '/'));
@@ -78,7 +78,7 @@ bool ef_rule_protects(const struct ef_rule *rule)
 
 bool ef_rule_needs_file_guard(const struct ef_rule *rule)
 {
-    return rule->keyword == EF_KEYWORD_FROZEN || ef_rule_guards_place(rule) ||
+    return rule->keyword == EF_KEYWORD_WRITE_PROTECTED || ef_rule_guards_path(rule) ||
            ef_rule_protects(rule);
 }
 
@@ -124,16 +124,26 @@ size_t ef_rule_size(const struct ef_rule *rule)
 const char *ef_keyword_name(enum ef_keyword keyword)
 {
     static const char *const names[] = {
-        [EF_KEYWORD_ALLOW] = "allow",       [EF_KEYWORD_LOCAL] = "local",
-        [EF_KEYWORD_DENY] = "deny",         [EF_KEYWORD_REQUIRE] = "require",
-        [EF_KEYWORD_SET] = "set",           [EF_KEYWORD_PIN] = "pin",
-        [EF_KEYWORD_PRIVATE] = "private",   [EF_KEYWORD_GRANT] = "grant",
-        [EF_KEYWORD_GRANT_TO] = "grant",    [EF_KEYWORD_GRANT_UNDER] = "grant",
-        [EF_KEYWORD_SEAL] = "seal",         [EF_KEYWORD_SHOW] = "show",
-        [EF_KEYWORD_SECRET] = "secret",     [EF_KEYWORD_HIDE] = "hide",
-        [EF_KEYWORD_LEND] = "lend",         [EF_KEYWORD_SUSPECT] = "suspect",
-        [EF_KEYWORD_HARMLESS] = "harmless", [EF_KEYWORD_FOUND] = "(found)",
-        [EF_KEYWORD_STEP] = "(step)",       [EF_KEYWORD_FROZEN] = "(frozen)",
+        [EF_KEYWORD_ALLOW] = "allow",
+        [EF_KEYWORD_LOCAL] = "local",
+        [EF_KEYWORD_DENY] = "deny",
+        [EF_KEYWORD_REQUIRE] = "require",
+        [EF_KEYWORD_SET] = "set",
+        [EF_KEYWORD_PIN] = "pin",
+        [EF_KEYWORD_PRIVATE] = "private",
+        [EF_KEYWORD_GRANT] = "grant",
+        [EF_KEYWORD_GRANT_TO] = "grant",
+        [EF_KEYWORD_GRANT_UNDER] = "grant",
+        [EF_KEYWORD_SEAL] = "seal",
+        [EF_KEYWORD_SHOW] = "show",
+        [EF_KEYWORD_SECRET] = "secret",
+        [EF_KEYWORD_HIDE] = "hide",
+        [EF_KEYWORD_LEND] = "lend",
+        [EF_KEYWORD_SUSPECT] = "suspect",
+        [EF_KEYWORD_HARMLESS] = "harmless",
+        [EF_KEYWORD_FOUND] = "(found)",
+        [EF_KEYWORD_INTERPRETER_PATH] = "(step)",
+        [EF_KEYWORD_WRITE_PROTECTED] = "(frozen)",
         [EF_KEYWORD_PROTECT] = "protect",
     };
     _Static_assert(EF_COUNT(names) == EF_KEYWORD_COUNT, "each keyword has a name");
@@ -143,8 +153,8 @@ const char *ef_keyword_name(enum ef_keyword keyword)
 
 bool ef_keyword_is_written(enum ef_keyword keyword)
 {
-    return keyword != EF_KEYWORD_FOUND && keyword != EF_KEYWORD_STEP &&
-           keyword != EF_KEYWORD_FROZEN;
+    return keyword != EF_KEYWORD_FOUND && keyword != EF_KEYWORD_INTERPRETER_PATH &&
+           keyword != EF_KEYWORD_WRITE_PROTECTED;
 }
 
 bool ef_keyword_takes_patterns(enum ef_keyword keyword)
@@ -186,7 +196,7 @@ uint8_t ef_bit_find(const struct ef_strings *names, const char *name)
 char *ef_rule_bit_name(const struct ef_rule *rule)
 {
     if (rule->keyword == EF_KEYWORD_LEND || rule->keyword == EF_KEYWORD_FOUND)
-        return ef_format("%c%s", EF_BORROWER_MARK,
+        return ef_format("%c%s", EF_LEND_CLIENT_MARK,
                          rule->keyword == EF_KEYWORD_LEND ? rule->value : rule->name);
     return ef_keyword_is_grant(rule->keyword) ? ef_strdup(rule->name) : NULL;
 }

@@ -46,11 +46,13 @@ enum ef_keyword {
     EF_KEYWORD_LEND,
     EF_KEYWORD_SUSPECT,
     EF_KEYWORD_HARMLESS,
-    /* No line has these three. They hold what loading found out about the borrowers: see
-     * borrowers.h. */
+    /*
+     * No line has these three. They hold what loading found out about the lend clients: see
+     * lend_clients.h.
+     */
     EF_KEYWORD_FOUND,
-    EF_KEYWORD_STEP,
-    EF_KEYWORD_FROZEN,
+    EF_KEYWORD_INTERPRETER_PATH,
+    EF_KEYWORD_WRITE_PROTECTED,
     EF_KEYWORD_PROTECT,
     EF_KEYWORD_COUNT,
 };
@@ -104,7 +106,7 @@ int ef_rule_compare(const struct ef_rule *a, const struct ef_rule *b);
 enum ef_rank ef_rule_rank(const struct ef_rule *rule);
 bool ef_rule_is_of_path(const struct ef_rule *rule);
 /* Whether it hides, grants or lends a path. */
-bool ef_rule_guards_place(const struct ef_rule *rule);
+bool ef_rule_guards_path(const struct ef_rule *rule);
 /* Whether it is a `protect`, or a `show` that is read-only. */
 bool ef_rule_protects(const struct ef_rule *rule);
 bool ef_rule_needs_file_guard(const struct ef_rule *rule);
@@ -134,8 +136,8 @@ bool ef_keyword_assigns(enum ef_keyword keyword);
 /* Returns the index of `name` in `grants` or `required`, or EF_NO_BIT. */
 uint8_t ef_bit_find(const struct ef_strings *names, const char *name);
 
-/* It starts the name of a borrower's bit. No word has a line break, so no granted name does. */
-#define EF_BORROWER_MARK '\n'
+/* It starts the name of a lend client's bit. No word has a line break, so no granted name does. */
+#define EF_LEND_CLIENT_MARK '\n'
 
 /* Returns what a grant's or a `lend`'s bit is called in `grants`, or NULL for any other rule. */
 char *ef_rule_bit_name(const struct ef_rule *rule);

@@ -7,7 +7,7 @@
 #include "base/escape.h"
 #include "base/strings.h"
 #include "cli/check/input.h"
-#include "cli/check/places.h"
+#include "cli/check/paths.h"
 #include "policy/load/load.h"
 #include "policy/match.h"
 
@@ -17,7 +17,7 @@
 struct finding {
     char *name;   /* NULL for a malformed entry, any byte of which may be a secret */
     char *rule;   /* FILE:LINE, or NULL */
-    size_t entry; /* its place in the input, from 1; 0 for a missing name */
+    size_t entry; /* its position in the input, from 1; 0 for a missing name */
     enum ef_reason reason;
 };
 
@@ -172,7 +172,7 @@ static int run_check(const struct ef_call *call)
     if (ef_image_load(&load, &image) < 0)
         return EF_EXIT_USAGE;
     if (ef_call_has(call, "path") || ef_call_has(call, "socket"))
-        return ef_check_places(call, &image);
+        return ef_check_paths(call, &image);
 
     int status = ef_check_read_entries(
         call, image.tables, report.insider ? EF_START_INSIDER : EF_START_OUTSIDER, &entries);

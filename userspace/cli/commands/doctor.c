@@ -5,10 +5,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "advice/agents.h"
 #include "base/colour.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "bindings/bindings.h"
 #include "cli/commands/binding_text.h"
 #include "cli/commands/doctor_fix.h"
 #include "cli/enable/enabled.h"
@@ -20,10 +22,8 @@
 #include "host/query.h"
 #include "launch/shims.h"
 #include "loader/backend.h"
-#include "policy/agents.h"
-#include "policy/bindings.h"
-#include "policy/deputies.h"
-#include "policy/resolve/borrowers.h"
+#include "policy/lint/escape_sockets.h"
+#include "policy/resolve/lend_clients.h"
 
 enum grade {
     GRADE_OK,
@@ -164,7 +164,7 @@ static bool check_daemon(void)
              "%s", result == -ECONNREFUSED ? "not running" : error.text);
         return find(GRADE_FAIL, "canary", "start the daemon, which tries one", "%s",
                     ef_query_is_live()
-                        ? "unknown; the guard is in the kernel, and standing fences hold"
+                        ? "unknown; the guard is in the kernel, and existing fences hold"
                         : "none was tried, and no guard is loaded");
     }
     find(GRADE_OK, "daemon", "", "PID %lld, back end %s", ef_json_number(status, "daemon_pid"),
@@ -199,13 +199,13 @@ static void check_services(void)
 {
     static const char remedy[] =
         "close it to agents with the preset `sealed`, which `envfence run AGENT` uses";
-    EF_AUTO(ef_strings_clear) struct ef_strings sockets = ef_deputies_in_reach();
+    EF_AUTO(ef_strings_clear) struct ef_strings sockets = ef_escape_sockets_in_reach();
 
     for (size_t i = 0; i < sockets.count; i++) {
-        const struct ef_deputy *deputy = ef_deputy_at(sockets.items[i]);
+        const struct ef_escape_socket *escape = ef_escape_socket_at(sockets.items[i]);
         EF_FREE char *shown = ef_escape_text(sockets.items[i]);
 
-        find(GRADE_WARN, "services", remedy, "%s, at %s, %s", deputy->name, shown, deputy->danger);
+        find(GRADE_WARN, "services", remedy, "%s, at %s, %s", escape->name, shown, escape->danger);
     }
     if (sockets.count == 0)
         find(GRADE_OK, "services", "",

@@ -6,11 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "advice/agents.h"
 #include "base/descriptor.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "cli/framework/command.h"
-#include "policy/agents.h"
 #include "policy/load/source.h"
 
 static char *first_text(const char *name)

@@ -8,7 +8,7 @@
 #include "cli/framework/consent.h"
 #include "host/query.h"
 #include "launch/shims.h"
-#include "policy/resolve/borrowers.h"
+#include "policy/resolve/lend_clients.h"
 
 /* Prints each start-up file that lacks the line, and appends it. */
 static void show_changes(struct ef_strings *lacking)

@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/framework/command.h"
+#include "container/bundle.h"
+#include "container/container_request.h"
+#include "container/runtime_call.h"
 #include "control/client.h"
-#include "launch/bundle.h"
-#include "launch/container_request.h"
-#include "launch/runtime_call.h"
-#include "policy/container.h"
+#include "policy/load/container.h"
 #include "policy/load/source.h"
 
 #define STATE_SIZE_MAX (16U << 20)

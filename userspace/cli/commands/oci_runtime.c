@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "cli/framework/command.h"
-#include "launch/bundle.h"
-#include "launch/runtime_call.h"
+#include "container/bundle.h"
+#include "container/runtime_call.h"
 
 static int add_hook(const struct ef_call *call, struct ef_error *error)
 {

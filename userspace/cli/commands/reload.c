@@ -1,7 +1,7 @@
 #include "base/json.h"
+#include "bindings/bindings.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
-#include "policy/bindings.h"
 
 static int run_reload(const struct ef_call *call)
 {

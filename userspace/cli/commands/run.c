@@ -3,17 +3,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "advice/agents.h"
 #include "base/file.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
 #include "event/summary.h"
 #include "launch/codex.h"
+#include "launch/escape_warning.h"
 #include "launch/launcher.h"
-#include "launch/lender.h"
+#include "launch/secret_server.h"
 #include "launch/shims.h"
 #include "launch/supervisor.h"
-#include "launch/ways_out.h"
-#include "policy/agents.h"
 #include "policy/load/source.h"
 
 #define BRIEF_ROWS 8
@@ -104,7 +104,7 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
 {
     EF_AUTO(ef_strings_clear) struct ef_strings command = ef_codex_keep_from_daemon(call->operands);
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
-    EF_AUTO(ef_lender_clear) struct ef_lender lender = ef_lender_plan();
+    EF_AUTO(ef_secret_server_clear) struct ef_secret_server server = ef_secret_server_plan();
     EF_AUTO(ef_strings_clear) struct ef_strings hidden_in_repository = {0};
     const char *mode = ef_call_value(call, "mode");
     struct ef_error error;
@@ -123,7 +123,7 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         .shows = ef_call_values(call, "show"),
         .hides = ef_call_values(call, "hide"),
         .lends = ef_call_values(call, "lend"),
-        .lender_folder = lender.folder,
+        .server_folder = server.folder,
         /*
          * Only several policies need the mode here, as they may disagree on it. A single one then
          * has the same image in every mode, which the daemon loads once.
@@ -143,21 +143,21 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         return ef_call_reject(call, "--quiet and --verbose contradict each other");
     if (launcher.allow_new_privs && geteuid() != 0)
         return ef_call_reject(call, "--allow-new-privs is for root: a user's policy must not "
-                                    "steer a setuid program");
+                                    "influence a setuid program");
     if (ef_image_load(&load, &image) < 0)
         return EF_EXIT_NOT_STARTED;
     launcher.mode = image.policy.mode;
     if (mode && ef_mode_parse(mode, &launcher.mode) < 0)
         return ef_call_reject(call, "--mode takes enforce, audit or strip");
     if (launcher.verbosity != EF_VERBOSITY_QUIET && launcher.mode != EF_MODE_AUDIT)
-        ef_ways_out_report(&image);
+        ef_escape_warning_print(&image);
     if ((launcher.mode != EF_MODE_AUDIT &&
-         ef_lender_prepare(&lender, &image, load.warn, &error) < 0) ||
+         ef_secret_server_prepare(&server, &image, load.warn, &error) < 0) ||
         ef_launcher_start(&launcher, &error) < 0) {
         ef_say("%s", error.text);
         return EF_EXIT_NOT_STARTED;
     }
-    ef_lender_serve(&lender, &image, launcher.fence);
+    ef_secret_server_serve(&server, &image, launcher.fence);
     ef_launcher_keep_only_stderr();
     return conclude(&launcher, ef_supervisor_wait(launcher.child),
                     ef_call_has(call, "fail-on-violation"));

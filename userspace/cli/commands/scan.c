@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "advice/access.h"
 #include "base/colour.h"
 #include "base/json.h"
 #include "cli/framework/command.h"
@@ -10,7 +11,6 @@
 #include "policy/match.h"
 #include "policy/names.h"
 #include "policy/path_pattern.h"
-#include "policy/places.h"
 
 struct scan {
     struct ef_image known;  /* what `sealed` takes for a secret */
@@ -31,14 +31,14 @@ static void scan_clear(struct scan *scan)
 static void add_finding(struct scan *scan, const char *kind, const char *name, bool is_open,
                         const char *who, const struct ef_rule *rule)
 {
-    EF_FREE char *place = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
+    EF_FREE char *location = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
 
     is_open |= scan->judged.policy.mode == EF_MODE_AUDIT;
     json_array_append_new(scan->findings,
                           json_pack("{s:s, s:o, s:b, s:s, s:o*}", "kind", kind, "name",
                                     ef_json_text(name), "reachable", is_open, "open_to",
                                     is_open ? "every tool" : who, "rule",
-                                    place && !is_open ? ef_json_text(place) : NULL));
+                                    location && !is_open ? ef_json_text(location) : NULL));
 }
 
 /* A bare name is looked for in the working folder alone. */
@@ -116,7 +116,7 @@ static int run_scan(const struct ef_call *call)
     if (ef_image_load(&load, &scan.judged) < 0)
         return EF_EXIT_USAGE;
     for (size_t i = 0; i < scan.known.policy.rule_count; i++) {
-        if (ef_rule_guards_place(&scan.known.policy.rules[i]))
+        if (ef_rule_guards_path(&scan.known.policy.rules[i]))
             add_stores(&scan, scan.known.policy.rules[i].name);
     }
     for (char **entry = environ; *entry; entry++)

@@ -35,7 +35,7 @@ static bool is_same_attempt(const struct ef_event *event, const struct ef_event 
  * Explains the latest attempt. Each nested fence that objected to it has sent an event of its own.
  * All are explained, since the command can run only when none of them objects.
  */
-static void explain_latest(const struct ef_candidates *list, struct ef_rulebook *rulebook,
+static void explain_latest(const struct ef_candidates *list, struct ef_policy_lookup *lookup,
                            bool is_recent)
 {
     size_t index = list->count - 1;
@@ -54,7 +54,7 @@ static void explain_latest(const struct ef_candidates *list, struct ef_rulebook 
     if (count > 1)
         printf("%zu nested fences objected, and each must be satisfied.\n\n", count);
     while (count-- > 0) {
-        ef_why_print(reports[count], rulebook, is_recent);
+        ef_why_print(reports[count], lookup, is_recent);
         if (count > 0)
             putchar('\n');
     }
@@ -98,7 +98,7 @@ static const json_t *run_of(const json_t *runs, const struct ef_event *event)
 
 /* What just failed is the latest of an event, a setuid program, and the start of the latest run. */
 static void explain(const struct ef_search *search, const json_t *runs,
-                    struct ef_rulebook *rulebook, bool is_recent)
+                    struct ef_policy_lookup *lookup, bool is_recent)
 {
     const struct ef_candidates *list = search->own.count > 0 ? &search->own : &search->children;
     const struct ef_event *event = list->count > 0 ? list->events[list->count - 1] : NULL;
@@ -114,8 +114,8 @@ static void explain(const struct ef_search *search, const json_t *runs,
         if (event)
             printf("\nThe latest violation came before this run: `envfence why %u`.\n", event->pid);
     } else if (event) {
-        ef_rulebook_open_run(rulebook, run_of(runs, event));
-        explain_latest(list, rulebook, is_recent);
+        ef_policy_lookup_open_run(lookup, run_of(runs, event));
+        explain_latest(list, lookup, is_recent);
         if (search->word)
             ef_why_print_loan(run_of(runs, event), search->word);
         if (search->lost > 0)
@@ -128,7 +128,7 @@ static void explain(const struct ef_search *search, const json_t *runs,
 static int run_why(const struct ef_call *call)
 {
     EF_AUTO(ef_search_clear) struct ef_search search = {0};
-    EF_AUTO(ef_rulebook_clear) struct ef_rulebook rulebook = {0};
+    EF_AUTO(ef_policy_lookup_clear) struct ef_policy_lookup lookup = {0};
     const struct ef_load load = {.policies = ef_call_values(call, "policy"), .diagnostics = stderr};
     const char *file = ef_call_value(call, "from");
     const char *asked = call->operands[0];
@@ -145,7 +145,7 @@ static int run_why(const struct ef_call *call)
     if (asked && !search.pid && !search.word)
         return ef_call_reject(call,
                               "PID is a process's number, such as 412, and a NAME has no value");
-    if (load.policies->count > 0 && ef_image_load(&load, &rulebook.given) < 0)
+    if (load.policies->count > 0 && ef_image_load(&load, &lookup.given) < 0)
         return EF_EXIT_USAGE;
     if (ef_search_run(&search, file, &error) < 0 ||
         (!file && ef_daemon_ask(EF_VERB_RUNS, NULL, NULL, &answer, &error) < 0)) {
@@ -157,7 +157,7 @@ static int run_why(const struct ef_call *call)
 
     if (!has_event)
         report_nothing(&search);
-    explain(&search, json_object_get(answer, "runs"), &rulebook, !file);
+    explain(&search, json_object_get(answer, "runs"), &lookup, !file);
     return has_event || search.routine > 0 ? EF_EXIT_OK : EF_EXIT_FAILED;
 }
 

@@ -20,11 +20,11 @@ struct ef_observed_name {
 struct ef_observations {
     struct ef_observed_name *names;
     size_t count;
-    json_t *places;   /* each name's index in `names` */
-    json_t *policies; /* its keys are those that the events name */
-    json_t *attempts; /* its keys describe the violations that no line mends */
-    json_t *sockets;  /* its keys are the names of those that a `show` would open */
-    json_t *files;    /* its keys are the lines that would open each */
+    json_t *positions; /* each name's index in `names` */
+    json_t *policies;  /* its keys are those that the events name */
+    json_t *attempts;  /* its keys describe the violations that no line mends */
+    json_t *sockets;   /* its keys are the names of those that a `show` would open */
+    json_t *files;     /* its keys are the lines that would open each */
     uint64_t events;
     uint64_t lost;
     uint64_t omitted;

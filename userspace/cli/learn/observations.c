@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "abi/record.h"
+#include "advice/remedy.h"
 #include "base/escape.h"
 #include "base/strings.h"
 #include "cli/learn/learn.h"
 #include "event/describe.h"
-#include "policy/remedy.h"
 #include "policy/resolve/programs.h"
 
 void ef_observations_clear(struct ef_observations *observations)
@@ -19,7 +19,7 @@ void ef_observations_clear(struct ef_observations *observations)
         free(observations->names[i].setter);
     }
     free(observations->names);
-    json_decref(observations->places);
+    json_decref(observations->positions);
     json_decref(observations->policies);
     json_decref(observations->attempts);
     json_decref(observations->sockets);
@@ -50,11 +50,11 @@ static void put(json_t **table, const char *key, size_t number)
 struct ef_observed_name *ef_observations_of_name(struct ef_observations *observations,
                                                  const char *name)
 {
-    const json_t *place = json_object_get(observations->places, name);
+    const json_t *position = json_object_get(observations->positions, name);
 
-    if (place)
-        return &observations->names[json_integer_value(place)];
-    put(&observations->places, name, observations->count);
+    if (position)
+        return &observations->names[json_integer_value(position)];
+    put(&observations->positions, name, observations->count);
 
     struct ef_observed_name *observed = EF_APPEND(observations->names, observations->count);
 

@@ -1,12 +1,12 @@
 /* Finds the presets that fit by trying each one, so that a new preset needs no change here. */
 #include <string.h>
 
+#include "advice/remedy.h"
 #include "base/strings.h"
 #include "cli/learn/learn.h"
 #include "policy/load/load.h"
 #include "policy/load/presets.h"
 #include "policy/match.h"
-#include "policy/remedy.h"
 
 #define COVERED_MIN 3 /* fewer names are clearer as a line of their own */
 

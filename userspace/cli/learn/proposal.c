@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "advice/generalise.h"
+#include "advice/remedy.h"
 #include "automaton/pattern.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/learn/learn.h"
-#include "policy/generalise.h"
 #include "policy/names.h"
-#include "policy/remedy.h"
 #include "policy/syntax/format.h"
 
 #define LINE_WIDTH 100
@@ -59,7 +59,7 @@ static bool is_beyond_additions(const struct ef_objection *objection)
     return objection->rule && ef_rule_rank(objection->rule) <= EF_RANK_EXACT_VALUE;
 }
 
-static char *place_of(const struct ef_rule *rule)
+static char *location_of(const struct ef_rule *rule)
 {
     EF_FREE char *file = ef_escape_text(rule->file);
 
@@ -103,10 +103,10 @@ static void add_with_warning(struct writer *writer, const struct ef_observed_nam
                              const char *line, const struct ef_rule *outranked)
 {
     const char *danger = ef_name_danger(observed->name);
-    EF_FREE char *place = outranked ? place_of(outranked) : NULL;
+    EF_FREE char *location = outranked ? location_of(outranked) : NULL;
     EF_FREE char *comment =
-        ef_format("WARNING: %s%s%s%s", danger ? danger : "", danger && place ? "; " : "",
-                  place ? "overrides the deny at " : "", place ? place : "");
+        ef_format("WARNING: %s%s%s%s", danger ? danger : "", danger && location ? "; " : "",
+                  location ? "overrides the deny at " : "", location ? location : "");
 
     file_under(writer->lines, observed->setter, line, comment);
     writer->proposal->warnings++;
@@ -132,7 +132,7 @@ static void add_conflict(struct writer *writer, const struct ef_observed_name *o
                          const struct ef_objection *objection)
 {
     EF_FREE char *word = ef_name_show(observed->name);
-    EF_FREE char *place = objection->rule ? place_of(objection->rule) : NULL;
+    EF_FREE char *location = objection->rule ? location_of(objection->rule) : NULL;
 
     if (objection->reason == EF_REASON_NOT_GRANTED &&
         writer->proposal->start->policy.mode == EF_MODE_STRIP)
@@ -143,7 +143,7 @@ static void add_conflict(struct writer *writer, const struct ef_observed_name *o
         ef_observations_remark(
             &writer->observations->gaps,
             "%s passed on %s against %s; `envfence why` explains such a violation",
-            observed->setter, word, place ? place : "a rule about its value");
+            observed->setter, word, location ? location : "a rule about its value");
 }
 
 static void add_local(struct writer *writer, const struct ef_observed_name *observed)

@@ -70,16 +70,16 @@ static void print_headline(const struct ef_event *event, bool is_recent)
         printf("  rule:    %s\n", event->rule);
 }
 
-static const char *standing_of(const struct ef_event *event)
+static const char *process_of(const struct ef_event *event)
 {
-    static const char *const standings[] = {
+    static const char *const callers[] = {
         "an outsider: the fence never checked its start",
         "an insider",
         "an insider that holds a granted name",
     };
-    _Static_assert(EF_COUNT(standings) == EF_CALLER_COUNT, "one for each caller");
+    _Static_assert(EF_COUNT(callers) == EF_CALLER_COUNT, "one for each caller");
 
-    return standings[event->caller];
+    return callers[event->caller];
 }
 
 static void print_facts(const struct ef_event *event, bool is_recent)
@@ -88,18 +88,18 @@ static void print_facts(const struct ef_event *event, bool is_recent)
     EF_FREE char *local = ef_event_local_time(event);
     EF_FREE char *age = ef_why_age(ef_event_seconds(event));
 
-    printf("  caller:  %s, PID %u, %s\n", event->comm, event->pid, standing_of(event));
+    printf("  caller:  %s, PID %u, %s\n", event->comm, event->pid, process_of(event));
     printf("  parent:  %s\n  policy:  %s, on %s\n  time:    %s, %s\n\n", parent,
            event->fence.policy, event->fence.path, local, age);
 }
 
-static void print_how_to_apply(const struct ef_event *event, const struct ef_rulebook *rulebook,
+static void print_how_to_apply(const struct ef_event *event, const struct ef_policy_lookup *lookup,
                                bool is_about_names)
 {
     const char *policy = event->fence.policy;
 
-    if (rulebook->command)
-        printf("`envfence edit %s` opens the policy.\n", rulebook->command);
+    if (lookup->command)
+        printf("`envfence edit %s` opens the policy.\n", lookup->command);
     else if (ef_preset_find(policy))
         printf("To add to the preset, write a policy that starts with `include %s`.\n", policy);
     if (strncmp(basename(event->fence.path), EF_CGROUP_MADE_PREFIX,
@@ -112,7 +112,7 @@ static void print_how_to_apply(const struct ef_event *event, const struct ef_rul
              "`envfence tag` for another file.");
 }
 
-static void explain_names(const struct ef_event *event, struct ef_rulebook *rulebook)
+static void explain_names(const struct ef_event *event, struct ef_policy_lookup *lookup)
 {
     struct ef_advice advice = {0};
 
@@ -123,7 +123,7 @@ static void explain_names(const struct ef_event *event, struct ef_rulebook *rule
         return;
     }
     for (size_t i = 0; i < event->name_count; i++)
-        ef_why_print_name(event, &event->names[i], rulebook, &advice);
+        ef_why_print_name(event, &event->names[i], lookup, &advice);
     if (event->omitted > 0)
         printf("Names that did not fit the event: %u. They show once these pass.\n",
                event->omitted);
@@ -132,7 +132,7 @@ static void explain_names(const struct ef_event *event, struct ef_rulebook *rule
     if (advice.guessed)
         puts("With the policy's file, `envfence why -p FILE` tells a pattern from a name.");
     if (advice.changes > 0)
-        print_how_to_apply(event, rulebook, true);
+        print_how_to_apply(event, lookup, true);
     if (advice.refusals > 0 && event->action != EF_ACTION_STRIPPED)
         puts("To start a program without what the fence objects to: envfence exec -- CMD");
     else if (advice.refusals > 0)
@@ -150,16 +150,16 @@ static void explain_attempt(const struct ef_event *event)
              "instead. That happens only on the fmod_ret back end.");
 }
 
-void ef_why_print(const struct ef_event *event, struct ef_rulebook *rulebook, bool is_recent)
+void ef_why_print(const struct ef_event *event, struct ef_policy_lookup *lookup, bool is_recent)
 {
     print_headline(event, is_recent);
     print_facts(event, is_recent);
     if (event->kind->fields & EF_FIELD_NAMES)
-        explain_names(event, rulebook);
+        explain_names(event, lookup);
     else if (event->kind->explanation)
         explain_attempt(event);
-    if (event->kind == ef_kind_info(EF_KIND_SOCKET) && ef_why_print_socket(event, rulebook))
-        print_how_to_apply(event, rulebook, false);
-    if (event->kind == ef_kind_info(EF_KIND_FILE) && ef_why_print_file(event, rulebook))
-        print_how_to_apply(event, rulebook, false);
+    if (event->kind == ef_kind_info(EF_KIND_SOCKET) && ef_why_print_socket(event, lookup))
+        print_how_to_apply(event, lookup, false);
+    if (event->kind == ef_kind_info(EF_KIND_FILE) && ef_why_print_file(event, lookup))
+        print_how_to_apply(event, lookup, false);
 }

@@ -2,17 +2,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "advice/remedy.h"
 #include "base/escape.h"
 #include "cli/why/why.h"
-#include "policy/remedy.h"
 #include "policy/resolve/programs.h"
 
-static void print_loan(const struct ef_event *event, const char *path, const char *borrowers)
+static void print_loan(const struct ef_event *event, const char *path, const char *clients)
 {
     EF_FREE char *program = ef_unescape(event->program);
     EF_FREE char *line = program ? ef_remedy_lend(path, program) : NULL;
 
-    if (line && !ef_program_is_general(program) && !strstr(borrowers, basename(event->program)))
+    if (line && !ef_program_is_general(program) && !strstr(clients, basename(event->program)))
         printf("  or:      %s    # for this program alone\n", line);
 }
 
@@ -32,7 +32,7 @@ static const char *explain(const struct ef_event *event)
                "The agent itself can change it, and the programs that it starts cannot. If this\n"
                "was an update, or a switch to a branch that changes the file, run it outside the\n"
                "fence.";
-    case EF_CAUSE_BORROWER:
+    case EF_CAUSE_LEND_CLIENT:
         return "Something is lent to this program, so no line lets it be replaced from inside. Do\n"
                "that outside the fence.";
     case EF_CAUSE_ABOVE:
@@ -55,11 +55,11 @@ static const char *explain(const struct ef_event *event)
     }
 }
 
-bool ef_why_print_file(const struct ef_event *event, struct ef_rulebook *rulebook)
+bool ef_why_print_file(const struct ef_event *event, struct ef_policy_lookup *lookup)
 {
     EF_FREE char *path = ef_unescape(event->path);
     EF_FREE char *show = path ? ef_remedy_for_path(EF_KEYWORD_SHOW, path) : NULL;
-    EF_FREE char *borrowers = ef_rulebook_borrowers(rulebook, event->rule);
+    EF_FREE char *clients = ef_policy_lookup_clients(lookup, event->rule);
     bool is_protected = event->cause == EF_CAUSE_PROTECTED || event->cause == EF_CAUSE_FROM_TOOLS;
 
     puts(explain(event));
@@ -71,7 +71,7 @@ bool ef_why_print_file(const struct ef_event *event, struct ef_rulebook *ruleboo
                                    "path cannot be written down.");
         return false;
     }
-    if (!ef_why_print_addition(rulebook, show))
+    if (!ef_why_print_addition(lookup, show))
         return true;
     if (is_protected) {
         ef_why_print_note("warning:",
@@ -81,9 +81,9 @@ bool ef_why_print_file(const struct ef_event *event, struct ef_rulebook *ruleboo
         ef_why_print_note("warning:",
                           "with that line, every tool can read this file, and any secret in it.");
         if (event->operation != EF_FILE_DELETE)
-            print_loan(event, path, borrowers);
-        if (*borrowers && event->operation != EF_FILE_DELETE)
-            ef_why_print_borrowers(borrowers);
+            print_loan(event, path, clients);
+        if (*clients && event->operation != EF_FILE_DELETE)
+            ef_why_print_clients(clients);
     }
     putchar('\n');
     return true;

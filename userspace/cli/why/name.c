@@ -2,42 +2,42 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "advice/remedy.h"
 #include "base/colour.h"
 #include "base/escape.h"
 #include "base/strings.h"
 #include "cli/why/why.h"
 #include "policy/load/source.h"
 #include "policy/names.h"
-#include "policy/remedy.h"
 #include "policy/resolve/programs.h"
 #include "policy/syntax/format.h"
 
 struct finding {
     struct ef_objection objection;
-    const char *word;   /* the name, fit to print */
-    const char *place;  /* of the rule, fit to print */
-    const char *preset; /* the one that has the rule, or NULL */
+    const char *word;     /* the name, fit to print */
+    const char *location; /* of the rule, fit to print */
+    const char *preset;   /* the one that has the rule, or NULL */
     bool is_secret;
 };
 
-static void look_up_rule(struct finding *finding, struct ef_rulebook *rulebook)
+static void look_up_rule(struct finding *finding, struct ef_policy_lookup *lookup)
 {
     struct ef_objection *objection = &finding->objection;
-    EF_FREE char *place = ef_unescape(finding->place);
+    EF_FREE char *location = ef_unescape(finding->location);
 
-    if (!place || !*place)
+    if (!location || !*location)
         return;
-    ef_rulebook_open_named(rulebook, place);
+    ef_policy_lookup_open_named(lookup, location);
 
     const struct ef_rule *given =
-        ef_remedy_find_rule(&rulebook->given.policy, place, objection->name, objection->reason);
+        ef_remedy_find_rule(&lookup->given.policy, location, objection->name, objection->reason);
     const struct ef_rule *named =
-        ef_remedy_find_rule(&rulebook->named.policy, place, objection->name, objection->reason);
+        ef_remedy_find_rule(&lookup->named.policy, location, objection->name, objection->reason);
 
     objection->rule = given ? given : named;
     if (named && ef_rule_compare(objection->rule, named) == 0 &&
-        !ef_policy_is_installed(&(struct ef_load){0}, rulebook->name))
-        finding->preset = rulebook->name;
+        !ef_policy_is_installed(&(struct ef_load){0}, lookup->name))
+        finding->preset = lookup->name;
 }
 
 static void print_cause(const struct finding *finding)
@@ -54,15 +54,15 @@ static void print_cause(const struct finding *finding)
 
     printf("%s%s%s %s\n", ef_colour(stdout, EF_COLOUR_BOLD), finding->word,
            ef_colour(stdout, EF_COLOUR_RESET), causes[finding->objection.reason]);
-    if (*finding->place)
-        printf("  rule:    %s%s%s\n", finding->place, line ? ": " : "", line ? line : "");
+    if (*finding->location)
+        printf("  rule:    %s%s%s\n", finding->location, line ? ": " : "", line ? line : "");
 }
 
 /* The reader may be the very agent that the fence is there to hold, so the warning comes first. */
 static void warn(const struct finding *finding)
 {
     const struct ef_objection *objection = &finding->objection;
-    const char *program = objection->borrower ? objection->borrower : objection->grantee;
+    const char *program = objection->client ? objection->client : objection->grantee;
     const char *warning = NULL;
 
     if (objection->reason == EF_REASON_MISSING)
@@ -87,11 +87,11 @@ static void warn(const struct finding *finding)
 static void print_removal(const struct finding *finding, enum ef_removal removal)
 {
     const struct ef_objection *objection = &finding->objection;
-    const char *place = *finding->place ? finding->place : "its line";
+    const char *location = *finding->location ? finding->location : "its line";
 
     if (removal == EF_REMOVAL_NONE)
         return;
-    printf("  remove:  %s from %s%s%s\n", finding->word, place,
+    printf("  remove:  %s from %s%s%s\n", finding->word, location,
            removal == EF_REMOVAL_IF_EXACT ? ", unless a pattern matches it there" : "",
            objection->reason == EF_REASON_NOT_GRANTED ? ", and from any other grant" : "");
     if (!finding->preset)
@@ -114,8 +114,7 @@ static void print_caveat(const struct ef_objection *objection, enum ef_removal r
     else if (objection->reason == EF_REASON_NOT_GRANTED && removal != EF_REMOVAL_NONE)
         caveat = "that gives it to every program. To keep it from others, grant it `under` a "
                  "program that starts the caller; one that has lost it cannot pass it on.";
-    else if (objection->reason == EF_REASON_NOT_GRANTED && objection->insider &&
-             !objection->borrower)
+    else if (objection->reason == EF_REASON_NOT_GRANTED && objection->insider && !objection->client)
         caveat = "that helps if the caller holds this very name.";
     else if (objection->rule && objection->rule->keyword == EF_KEYWORD_PIN)
         caveat = "to keep the value that `run` starts with, turn the `pin` into a `set` instead.";
@@ -126,15 +125,15 @@ static void print_caveat(const struct ef_objection *objection, enum ef_removal r
 }
 
 /* A grant does not come back to a caller that has lost the name, and a loan does. */
-static bool advise(struct finding *finding, bool truncated, struct ef_rulebook *rulebook,
+static bool advise(struct finding *finding, bool truncated, struct ef_policy_lookup *lookup,
                    struct ef_advice *advice)
 {
     struct ef_objection *objection = &finding->objection;
     struct ef_remedy remedy = ef_remedy_find(objection);
 
     if (objection->grantee && remedy.addition && objection->insider &&
-        ef_rulebook_has(rulebook, remedy.addition)) {
-        objection->borrower = objection->grantee;
+        ef_policy_lookup_has(lookup, remedy.addition)) {
+        objection->client = objection->grantee;
         free(remedy.addition);
         remedy = ef_remedy_find(objection);
     }
@@ -149,20 +148,20 @@ static bool advise(struct finding *finding, bool truncated, struct ef_rulebook *
                 : "the name cannot be printed safely. If it is meant, write a pattern for it.");
         return false;
     }
-    if (objection->borrower && objection->reason == EF_REASON_NOT_GRANTED &&
-        ef_rulebook_has(rulebook, addition)) {
-        EF_FREE char *borrower = ef_escape_text(objection->borrower);
+    if (objection->client && objection->reason == EF_REASON_NOT_GRANTED &&
+        ef_policy_lookup_has(lookup, addition)) {
+        EF_FREE char *client = ef_escape_text(objection->client);
 
-        ef_why_print_borrowers(borrower);
+        ef_why_print_clients(client);
         return false;
     }
     advice->guessed |= remedy.removal == EF_REMOVAL_IF_EXACT;
-    if (!ef_rulebook_has(rulebook, addition))
+    if (!ef_policy_lookup_has(lookup, addition))
         warn(finding);
     print_removal(finding, remedy.removal);
     if ((objection->reason != EF_REASON_MISSING || !ef_name_danger(objection->name)) &&
-        (remedy.removal == EF_REMOVAL_NONE || !ef_rulebook_has(rulebook, addition)) &&
-        ef_why_print_addition(rulebook, addition))
+        (remedy.removal == EF_REMOVAL_NONE || !ef_policy_lookup_has(lookup, addition)) &&
+        ef_why_print_addition(lookup, addition))
         print_caveat(objection, remedy.removal);
     return true;
 }
@@ -191,7 +190,7 @@ static void print_withheld(const char *word)
 }
 
 void ef_why_print_name(const struct ef_event *event, const struct ef_event_name *item,
-                       struct ef_rulebook *rulebook, struct ef_advice *advice)
+                       struct ef_policy_lookup *lookup, struct ef_advice *advice)
 {
     EF_FREE char *name = ef_unescape(item->name);
     EF_FREE char *program = ef_unescape(event->program);
@@ -208,12 +207,12 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
                       .reason = reason,
                       .insider = event->caller != EF_CALLER_OUTSIDER,
                       .grantee = event->caller == EF_CALLER_INSIDER ? NULL : program,
-                      .borrower = event->caller == EF_CALLER_INSIDER ? program : NULL},
+                      .client = event->caller == EF_CALLER_INSIDER ? program : NULL},
         .word = word,
-        .place = item->rule,
+        .location = item->rule,
     };
 
-    look_up_rule(&finding, rulebook);
+    look_up_rule(&finding, lookup);
 
     bool was_withheld =
         strncmp(item->rule, EF_WITHHELD_FILE ":", strlen(EF_WITHHELD_FILE ":")) == 0;
@@ -223,7 +222,7 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
         was_withheld || ef_name_looks_secret(name) ||
         (rule && (rule->keyword == EF_KEYWORD_SUSPECT || rule->keyword == EF_KEYWORD_SECRET));
     finding.objection.any_value =
-        was_withheld || (finding.is_secret && ef_policy_seals(&rulebook->given.policy));
+        was_withheld || (finding.is_secret && ef_policy_seals(&lookup->given.policy));
     if (was_withheld) {
         /* No rule of the user's stands in the way. */
         finding.objection.reason = EF_REASON_NOT_ALLOWED;
@@ -231,7 +230,7 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
     } else {
         print_cause(&finding);
     }
-    if (advise(&finding, item->truncated, rulebook, advice))
+    if (advise(&finding, item->truncated, lookup, advice))
         advice->changes++;
     else
         advice->refusals++;

@@ -20,20 +20,20 @@ void ef_why_print_note(const char *label, const char *text)
     }
 }
 
-void ef_why_print_borrowers(const char *borrowers)
+void ef_why_print_clients(const char *clients)
 {
     EF_FREE char *text =
         ef_format("that rule is about a loan to %s. A program gets none under a tracer, in a user "
                   "namespace such as a sandbox's, or with a variable such as LD_PRELOAD or "
                   "NODE_OPTIONS; and it cannot be replaced from inside.",
-                  borrowers);
+                  clients);
 
     ef_why_print_note("note:", text);
 }
 
-bool ef_why_print_addition(const struct ef_rulebook *rulebook, const char *line)
+bool ef_why_print_addition(const struct ef_policy_lookup *lookup, const char *line)
 {
-    bool is_new = !ef_rulebook_has(rulebook, line);
+    bool is_new = !ef_policy_lookup_has(lookup, line);
 
     if (is_new)
         printf("  add:     %s%s%s\n", ef_colour(stdout, EF_COLOUR_GREEN), line,

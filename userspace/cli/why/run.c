@@ -1,4 +1,4 @@
-/* What a run's briefing says: see launch/briefing.h. */
+/* What a run's summary says: see launch/run_summary.h. */
 #include <stdio.h>
 #include <string.h>
 

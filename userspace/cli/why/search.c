@@ -23,11 +23,12 @@ void ef_search_clear(struct ef_search *search)
 
 static void add_candidate(struct ef_candidates *list, const struct ef_event *event, bool by_time)
 {
-    size_t place = list->count++;
+    size_t position = list->count++;
 
-    for (; by_time && place > 0 && strcmp(list->events[place - 1]->time, event->time) > 0; place--)
-        list->events[place] = list->events[place - 1];
-    list->events[place] = ef_event_copy(event);
+    for (; by_time && position > 0 && strcmp(list->events[position - 1]->time, event->time) > 0;
+         position--)
+        list->events[position] = list->events[position - 1];
+    list->events[position] = ef_event_copy(event);
     if (list->count <= EF_CANDIDATES)
         return;
     ef_event_release(&list->events[0]);

@@ -1,12 +1,12 @@
 /* One refused socket: what is behind it, and the line that would open it. */
 #include <stdio.h>
 
+#include "advice/remedy.h"
 #include "base/escape.h"
 #include "cli/why/why.h"
-#include "policy/deputies.h"
-#include "policy/remedy.h"
+#include "policy/lint/escape_sockets.h"
 
-bool ef_why_print_socket(const struct ef_event *event, const struct ef_rulebook *rulebook)
+bool ef_why_print_socket(const struct ef_event *event, const struct ef_policy_lookup *lookup)
 {
     EF_FREE char *socket = ef_unescape(event->path);
     EF_FREE char *show = socket ? ef_remedy_for_path(EF_KEYWORD_SHOW, socket) : NULL;
@@ -18,18 +18,18 @@ bool ef_why_print_socket(const struct ef_event *event, const struct ef_rulebook 
         return false;
     }
 
-    const struct ef_deputy *deputy = ef_deputy_at(socket);
+    const struct ef_escape_socket *escape = ef_escape_socket_at(socket);
     EF_FREE char *grant = ef_remedy_for_path(EF_KEYWORD_GRANT, socket);
     EF_FREE char *warning =
-        deputy
+        escape
             ? ef_format("this is %s, which %s. With that line, every tool could have it fetch any "
                         "secret.",
-                        deputy->name, deputy->danger)
+                        escape->name, escape->danger)
             : ef_strdup(
                   "envfence does not know this server. With that line, every tool gets whatever it "
                   "hands out, and any secret if it runs commands.");
 
-    if (!ef_why_print_addition(rulebook, show))
+    if (!ef_why_print_addition(lookup, show))
         return true;
     ef_why_print_note("warning:", warning);
     /* A grant helps only a process that can still be entitled. */

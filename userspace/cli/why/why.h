@@ -4,26 +4,26 @@
 #include "event/event.h"
 #include "policy/image/image.h"
 
-/* An event names a rule only by its place. What it says is looked up here. */
-struct ef_rulebook {
+/* An event names a rule only by its location. The text of the rule is looked up here. */
+struct ef_policy_lookup {
     struct ef_image given; /* of --policy; may be empty */
     struct ef_image named; /* the preset or installed policy that was looked at last */
     char *name;
     const char *command; /* of the run, if `envfence edit` of it opens its policy; else NULL */
 };
 
-void ef_rulebook_clear(struct ef_rulebook *rulebook);
+void ef_policy_lookup_clear(struct ef_policy_lookup *lookup);
 
 /*
- * Takes the policy of a run's briefing for the given one, unless there is one. `run` may be NULL.
+ * Takes the policy of a run's summary for the given one, unless there is one. `run` may be NULL.
  */
-void ef_rulebook_open_run(struct ef_rulebook *rulebook, const json_t *run);
+void ef_policy_lookup_open_run(struct ef_policy_lookup *lookup, const json_t *run);
 /* Whether the given policy has this line by now. */
-bool ef_rulebook_has(const struct ef_rulebook *rulebook, const char *line);
-/* Loads the preset or installed policy that an event's `place` names, if it does. */
-void ef_rulebook_open_named(struct ef_rulebook *rulebook, const char *place);
+bool ef_policy_lookup_has(const struct ef_policy_lookup *lookup, const char *line);
+/* Loads the preset or installed policy that an event's `location` names, if it does. */
+void ef_policy_lookup_open_named(struct ef_policy_lookup *lookup, const char *location);
 
-/* These take a run's briefing, or NULL. */
+/* These take a run's summary, or NULL. */
 void ef_why_print_run(const json_t *run);
 /* What became of the names that matter, or of `only`. Returns false if that is none of them. */
 bool ef_why_print_names_of(const json_t *run, const char *only);
@@ -34,10 +34,10 @@ void ef_why_print_setuid(const json_t *setuid);
 /* Returns, say, "3 minutes ago". */
 char *ef_why_age(time_t moment);
 /* Prints the line to add, or says that the policy has it by now. Returns whether it is new. */
-bool ef_why_print_addition(const struct ef_rulebook *rulebook, const char *line);
+bool ef_why_print_addition(const struct ef_policy_lookup *lookup, const char *line);
 
 /* `is_recent` says that the event's process ids are of this host and boot. */
-void ef_why_print(const struct ef_event *event, struct ef_rulebook *rulebook, bool is_recent);
+void ef_why_print(const struct ef_event *event, struct ef_policy_lookup *lookup, bool is_recent);
 
 /* What was advised about one exec's names. */
 struct ef_advice {
@@ -47,18 +47,18 @@ struct ef_advice {
 };
 
 void ef_why_print_name(const struct ef_event *event, const struct ef_event_name *item,
-                       struct ef_rulebook *rulebook, struct ef_advice *advice);
+                       struct ef_policy_lookup *lookup, struct ef_advice *advice);
 
 /* Says what is behind a socket, and how to open it. Returns whether it suggested a line. */
-bool ef_why_print_socket(const struct ef_event *event, const struct ef_rulebook *rulebook);
+bool ef_why_print_socket(const struct ef_event *event, const struct ef_policy_lookup *lookup);
 
 /* The same for a file. */
-bool ef_why_print_file(const struct ef_event *event, struct ef_rulebook *rulebook);
+bool ef_why_print_file(const struct ef_event *event, struct ef_policy_lookup *lookup);
 
-/* Returns the programs of the `lend` line at an event's `place`, escaped; empty if it is none. */
-char *ef_rulebook_borrowers(struct ef_rulebook *rulebook, const char *place);
+/* Returns the programs of the `lend` line at `location`, escaped; empty if there is none. */
+char *ef_policy_lookup_clients(struct ef_policy_lookup *lookup, const char *location);
 /* Says what keeps these from getting a loan. */
-void ef_why_print_borrowers(const char *borrowers);
+void ef_why_print_clients(const char *clients);
 
 /* Prints a label and a text, which is broken at blanks to fit a terminal. */
 void ef_why_print_note(const char *label, const char *text);

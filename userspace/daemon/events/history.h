@@ -1,7 +1,7 @@
 /*
- * The recent events, and the readers' places in them. A reader has no queue of its own, so a slow
- * one costs nothing: it falls behind, and is told how many events it missed. When room runs out,
- * the fence that takes up the most gives way.
+ * The recent events, and the readers' positions in them. A reader has no queue of its own, so a
+ * slow one costs nothing: it falls behind, and is told how many events it missed. When room runs
+ * out, the fence that takes up the most gives way.
  */
 #pragma once
 

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "policy/container.h"
+#include "policy/load/container.h"
 
 int ef_container_record_write(uint64_t fence, const struct ef_container *container,
                               struct ef_error *error);

@@ -86,8 +86,8 @@ int ef_fences_swap(struct ef_registry *registry, struct ef_fence_entry *entry,
     int result = ef_fences_read(registry, entry, &fence);
 
     /*
-     * Keeping the epoch lets each process keep its standing. But under audit nothing was kept from
-     * anybody, so leaving that mode has to make them all outsiders.
+     * Keeping the epoch lets each process stay an insider. A switch from audit takes a new epoch,
+     * which makes running processes outsiders, because audit let them keep their secrets.
      */
     if (result == 0 && (fence.policy_ref.mode != EF_MODE_AUDIT || ref.mode == EF_MODE_AUDIT))
         ref.epoch = fence.policy_ref.epoch;

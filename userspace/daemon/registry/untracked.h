@@ -1,5 +1,5 @@
 /*
- * A fence is untracked from the moment that one of its processes gets no record of its standing,
+ * A fence is untracked from the moment that one of its processes gets no process record,
  * because its user is over the quota: see `untracked` in struct ef_fence. This ends that state.
  */
 #pragma once

@@ -6,8 +6,8 @@
 #include "base/escape.h"
 #include "daemon/registry/container_records.h"
 #include "daemon/registry/fences.h"
-#include "daemon/requests/places.h"
-#include "daemon/requests/root_policies.h"
+#include "daemon/requests/forbidden_cgroups.h"
+#include "daemon/state/root_policies.h"
 #include "loader/maps.h"
 #include "policy/load/container_grants.h"
 #include "policy/load/source.h"
@@ -48,8 +48,8 @@ static int check_owner(const struct ef_registry *registry, const struct ef_cgrou
     return ef_usage_check(&usage, EF_RESOURCE_FENCES, error);
 }
 
-static int open_place(const struct ef_registry *registry, uid_t user, pid_t pid,
-                      struct ef_cgroup *cgroup, struct ef_error *error)
+static int open_allowed_cgroup(const struct ef_registry *registry, uid_t user, pid_t pid,
+                               struct ef_cgroup *cgroup, struct ef_error *error)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings forbidden = {0};
     int result = ef_cgroup_open_of(registry->guard->cgroups, pid, cgroup);
@@ -61,9 +61,9 @@ static int open_place(const struct ef_registry *registry, uid_t user, pid_t pid,
         return ef_fail(error, -EBUSY,
                        "it shares its cgroup with other processes; give it one of its own");
     if (result == 0)
-        result = ef_places_forbidden(registry->guard->cgroups, &forbidden, error);
+        result = ef_forbidden_cgroups_list(registry->guard->cgroups, &forbidden, error);
     if (result == 0)
-        result = ef_places_check(&forbidden, cgroup->path, error);
+        result = ef_forbidden_cgroups_check(&forbidden, cgroup->path, error);
     if (result == 0 && ef_fences_around(registry->guard, cgroup, NULL) >= EF_NESTING_MAX)
         return ef_fail(error, -ELOOP,
                        "it is inside four fences already, and under more every exec is refused");
@@ -104,7 +104,7 @@ int ef_containers_fence(struct ef_drain *drain, const struct ef_peer *peer,
     struct ef_root_policies policies = {.registry = registry, .owner = user};
     struct ef_loaded_image *image = NULL;
     struct ef_fence_entry *entry = NULL;
-    int result = open_place(registry, user, request->pid, &cgroup, error);
+    int result = open_allowed_cgroup(registry, user, request->pid, &cgroup, error);
 
     if (result == 0)
         result = load_policy(&policies, &request->container, &image, error);

@@ -9,10 +9,10 @@
 #include "base/json.h"
 #include "daemon/registry/container_records.h"
 #include "daemon/registry/fences.h"
-#include "daemon/requests/fallback.h"
-#include "daemon/requests/places.h"
-#include "daemon/requests/root_policies.h"
+#include "daemon/requests/forbidden_cgroups.h"
 #include "daemon/requests/tags.h"
+#include "daemon/state/fallback.h"
+#include "daemon/state/root_policies.h"
 #include "loader/maps.h"
 
 struct change {
@@ -54,7 +54,7 @@ static bool ignore_binding_around(struct ef_bindings *bindings, const struct ef_
     for (; *above; *strrchr(above, '/') = '\0') {
         size_t number = above[1] ? ef_bindings_match(bindings, above) : 0;
 
-        if (number > 0 && ef_places_check(forbidden, above, &fault) < 0) {
+        if (number > 0 && ef_forbidden_cgroups_check(forbidden, above, &fault) < 0) {
             ef_binding_blame(&bindings->items[number - 1], fault.text);
             bindings->items[number - 1].ignored = true;
             return true;
@@ -67,7 +67,7 @@ static int compile_bindings(struct plan *plan)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings forbidden = {0};
     struct ef_bindings *bindings = &plan->next.bindings;
-    int result = ef_places_forbidden(plan->registry->guard->cgroups, &forbidden, plan->error);
+    int result = ef_forbidden_cgroups_list(plan->registry->guard->cgroups, &forbidden, plan->error);
 
     /* What an ignored line matched may now fall to a later one, which has to be ignored too. */
     for (bool again = true; result == 0 && again;) {

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "daemon/events/drain.h"
-#include "daemon/requests/bound.h"
+#include "daemon/state/bound.h"
 
 /*
  * Rereads the bindings and the policies of tagged cgroups. Everything is compiled and loaded before

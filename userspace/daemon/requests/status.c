@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "daemon/registry/container_records.h"
 #include "daemon/registry/fences.h"
-#include "daemon/requests/runs.h"
+#include "daemon/state/runs.h"
 #include "event/event.h"
 #include "loader/maps.h"
 
@@ -95,15 +95,14 @@ static json_t *describe_fence(const struct ef_fence_entry *entry, const struct e
         entry->untracked, "counters", counters);
 }
 
-static void add_briefing(json_t *object, const struct ef_run *run)
+static void add_summary(json_t *object, const struct ef_run *run)
 {
-    json_auto_t *briefing =
-        run && run->briefing.text ? json_loads(run->briefing.text, 0, NULL) : NULL;
+    json_auto_t *summary = run && run->summary.text ? json_loads(run->summary.text, 0, NULL) : NULL;
 
-    if (!briefing)
+    if (!summary)
         return;
-    put(object, "command", json_string(ef_json_string(briefing, "command")));
-    put(object, "protects", json_string(ef_json_string(briefing, "protects")));
+    put(object, "command", json_string(ef_json_string(summary, "command")));
+    put(object, "protects", json_string(ef_json_string(summary, "protects")));
 }
 
 static void add_container(json_t *object, const struct ef_fence_entry *entry)
@@ -139,7 +138,7 @@ static json_t *list_fences(struct ef_registry *registry, uid_t user, bool outsid
             entry, &fence, counted ? counters_of(&fence.counters) : json_incref(zeros));
 
         if (user == 0 || entry->owner == user)
-            add_briefing(object, entry->run);
+            add_summary(object, entry->run);
         add_container(object, entry);
         search.fence = entry->id;
         search.epoch = fence.policy_ref.epoch;

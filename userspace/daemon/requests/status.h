@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "daemon/requests/bound.h"
+#include "daemon/state/bound.h"
 
 /* A user is shown root's fences and their own. */
 void ef_status_fill(struct ef_registry *registry, uid_t user, bool outsiders, json_t *status);

@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "daemon/registry/fences.h"
 #include "daemon/registry/images.h"
-#include "daemon/requests/places.h"
+#include "daemon/requests/forbidden_cgroups.h"
 #include "loader/maps.h"
 
 #define FOLDER EF_RUN_FOLDER "/tags"
@@ -88,16 +88,16 @@ static int deepest_nesting(const struct ef_registry *registry, const struct ef_c
     return deepest;
 }
 
-static int open_place(const struct ef_registry *registry, uint64_t fence, struct ef_cgroup *cgroup,
-                      struct ef_error *error)
+static int open_allowed_cgroup(const struct ef_registry *registry, uint64_t fence,
+                               struct ef_cgroup *cgroup, struct ef_error *error)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings forbidden = {0};
     int result = ef_cgroup_open_id(registry->guard->cgroups, fence, cgroup);
 
     if (result < 0)
         return ef_fail(error, result, "cannot open the cgroup: %m");
-    result = ef_places_forbidden(registry->guard->cgroups, &forbidden, error);
-    return result < 0 ? result : ef_places_check(&forbidden, cgroup->path, error);
+    result = ef_forbidden_cgroups_list(registry->guard->cgroups, &forbidden, error);
+    return result < 0 ? result : ef_forbidden_cgroups_check(&forbidden, cgroup->path, error);
 }
 
 static int apply(struct ef_registry *registry, const struct ef_cgroup *cgroup,
@@ -118,7 +118,7 @@ int ef_tags_set(struct ef_registry *registry, const struct ef_request *request, 
     EF_AUTO(ef_cgroup_close) struct ef_cgroup cgroup = EF_NO_CGROUP;
     struct ef_fence_entry *entry = ef_registry_find(registry, request->fence);
     struct ef_loaded_image *image = NULL;
-    int result = open_place(registry, request->fence, &cgroup, error);
+    int result = open_allowed_cgroup(registry, request->fence, &cgroup, error);
 
     if (result < 0)
         return result;

@@ -12,7 +12,7 @@ int ef_policy_compile(const struct ef_policy *policy, const struct ef_mounts *mo
     compiler.mounts = mounts;
     ef_compiler_add_entries(&compiler);
     ef_compiler_add_programs(&compiler);
-    ef_compiler_add_places(&compiler);
+    ef_compiler_add_paths(&compiler);
     compiler.nfa.owner = (uint32_t)policy->rule_count;
 
     int result = ef_nfa_compile(&compiler.nfa, tables, &owner);

@@ -25,17 +25,17 @@ enum ef_label_kind {
     EF_LABEL_NEXT_PASS, /* the subject is the index of that pass's start */
     EF_LABEL_SECRET, /* objects unless it is excepted; the subject is the first rule of its line */
     EF_LABEL_EXCEPTED, /* the subject is the same */
-    EF_LABEL_PLACE,    /* every text of a place has it */
+    EF_LABEL_PATH,     /* every text of a file or socket has it */
     EF_LABEL_SHOWN,
     EF_LABEL_ABOVE_SHOWN,
     EF_LABEL_UNPROTECTED, /* by a `show` */
     /* The subject of these four is the rule. */
     EF_LABEL_GUARDED,
-    EF_LABEL_FROZEN,
+    EF_LABEL_WRITE_PROTECTED,
     EF_LABEL_FROM_TOOLS,
     EF_LABEL_ABOVE,
-    EF_LABEL_BORROWER, /* every path of that start has it */
-    EF_LABEL_STEP,
+    EF_LABEL_LEND_CLIENT, /* every path of that start has it */
+    EF_LABEL_INTERPRETER_PATH,
     EF_LABEL_SCREENED, /* every entry of the starts for loaders has it */
     EF_LABEL_LOADS_CODE,
     EF_LABEL_KIND_COUNT,
@@ -71,7 +71,7 @@ struct ef_compiler {
         secrets[EF_RANK_COUNT]; /* where the values start that passing rules of a rank yield to */
     struct ef_interner starred_programs; /* the patterns with several stars */
     /* What all verdicts of a sort have in common. */
-    struct ef_path_verdict any_place;
+    struct ef_path_verdict any_path;
     uint64_t lent;
 };
 
@@ -91,9 +91,9 @@ void ef_compiler_add_entries(struct ef_compiler *compiler);
 void ef_compiler_add_secrets(struct ef_compiler *compiler);
 /* programs.c: those that something is granted or lent to. */
 void ef_compiler_add_programs(struct ef_compiler *compiler);
-/* places.c: files and sockets, and the verdict of a text that matched these labels. */
-void ef_compiler_add_places(struct ef_compiler *compiler);
-void ef_compiler_decide_place(const struct ef_compiler *compiler, const uint32_t *labels,
-                              size_t count, struct ef_path_verdict *verdict);
+/* paths.c: files and sockets, and the verdict of a text that matched these labels. */
+void ef_compiler_add_paths(struct ef_compiler *compiler);
+void ef_compiler_decide_path(const struct ef_compiler *compiler, const uint32_t *labels,
+                             size_t count, struct ef_path_verdict *verdict);
 /* verdicts.c: the `decide` of struct ef_nfa. */
 ef_decide ef_compiler_decide;

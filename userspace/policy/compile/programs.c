@@ -74,15 +74,15 @@ static void add_loaders(struct ef_compiler *compiler, enum ef_start start, const
     }
 }
 
-static void add_borrower(struct ef_compiler *compiler, const struct ef_rule *rule)
+static void add_client(struct ef_compiler *compiler, const struct ef_rule *rule)
 {
-    uint32_t start = compiler->nfa.start[EF_START_BORROWER];
+    uint32_t start = compiler->nfa.start[EF_START_LEND_CLIENT];
     uint8_t bit = ef_rule_bit(compiler->policy, rule);
 
     compiler->lent |= ef_bit(bit);
-    if (rule->keyword == EF_KEYWORD_STEP)
+    if (rule->keyword == EF_KEYWORD_INTERPRETER_PATH)
         ef_compiler_add_last_part(compiler, start, rule->name,
-                                  (struct ef_label){.kind = EF_LABEL_STEP});
+                                  (struct ef_label){.kind = EF_LABEL_INTERPRETER_PATH});
     else if (rule->keyword == EF_KEYWORD_FOUND)
         ef_compiler_add_last_part(compiler, start, rule->value,
                                   (struct ef_label){EF_LABEL_TO, 0, bit});
@@ -99,12 +99,12 @@ void ef_compiler_add_programs(struct ef_compiler *compiler)
         if (ef_keyword_is_grant(rule->keyword) && rule->value)
             add_program(compiler, rule);
         else if (rule->keyword == EF_KEYWORD_LEND || !ef_keyword_is_written(rule->keyword))
-            add_borrower(compiler, rule);
+            add_client(compiler, rule);
     }
     nfa->owner = 0;
     if (!compiler->lent)
         return;
-    mark_all(compiler, EF_START_BORROWER, EF_LABEL_BORROWER);
+    mark_all(compiler, EF_START_LEND_CLIENT, EF_LABEL_LEND_CLIENT);
     mark_all(compiler, EF_START_LOADER, EF_LABEL_SCREENED);
     ef_nfa_link(nfa, nfa->start[EF_START_INTERPRETER], nfa->start[EF_START_LOADER]);
     add_loaders(compiler, EF_START_LOADER, ef_loader_names);

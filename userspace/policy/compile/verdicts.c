@@ -23,7 +23,7 @@ static void apply(const struct ef_policy *policy, struct ef_label deciding,
             const struct ef_rule *other = &policy->rules[i];
 
             if (other->keyword == EF_KEYWORD_LEND && strcmp(other->name, rule->name) == 0)
-                verdict->borrowers |= ef_bit(ef_rule_bit(policy, other));
+                verdict->clients |= ef_bit(ef_rule_bit(policy, other));
         }
     }
 }
@@ -89,13 +89,13 @@ void ef_compiler_decide(const void *context, const uint32_t *labels, size_t coun
         else if (label->rank < deciding.rank)
             deciding = *label;
     }
-    if (found[EF_LABEL_PLACE]) {
-        ef_compiler_decide_place(compiler, labels, count, &any->path);
+    if (found[EF_LABEL_PATH]) {
+        ef_compiler_decide_path(compiler, labels, count, &any->path);
         return;
     }
-    if (found[EF_LABEL_BORROWER]) {
-        any->borrower.lent = compiler->lent;
-        any->borrower.is_step = found[EF_LABEL_STEP] != NULL;
+    if (found[EF_LABEL_LEND_CLIENT]) {
+        any->client.lent = compiler->lent;
+        any->client.is_interpreter_path = found[EF_LABEL_INTERPRETER_PATH] != NULL;
         return;
     }
     if (found[EF_LABEL_SCREENED]) {

@@ -229,11 +229,11 @@ int ef_dotenv_parse(const char *path, const char *text, bool is_certain, struct 
     int result = 0;
 
     while (*reader.at) {
-        struct ef_place place = {.path = path, .line = ++reader.line};
+        struct ef_location location = {.path = path, .line = ++reader.line};
         const char *fault = read_line(&reader, file);
 
         if (fault) {
-            ef_diagnose_error(diagnostics, &place, "%s", fault);
+            ef_diagnose_error(diagnostics, &location, "%s", fault);
             result = -EINVAL;
         }
         reader.at += strcspn(reader.at, "\n");

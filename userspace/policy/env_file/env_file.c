@@ -73,9 +73,10 @@ static const char *find_doubt(const struct ef_env_judge *judge, const struct ef_
     return NULL;
 }
 
-static struct ef_place place_of(const struct ef_env_judge *judge, const struct ef_env_entry *entry)
+static struct ef_location location_of(const struct ef_env_judge *judge,
+                                      const struct ef_env_entry *entry)
 {
-    return (struct ef_place){.path = judge->path, .line = entry->line};
+    return (struct ef_location){.path = judge->path, .line = entry->line};
 }
 
 void ef_env_file_find_doubts(const struct ef_env_judge *judge, const struct ef_env_file *file)
@@ -83,10 +84,10 @@ void ef_env_file_find_doubts(const struct ef_env_judge *judge, const struct ef_e
     for (const struct ef_env_entry *entry = file->entries; entry < file->entries + file->count;
          entry++) {
         const char *doubt = find_doubt(judge, entry);
-        struct ef_place place = place_of(judge, entry);
+        struct ef_location location = location_of(judge, entry);
 
         if (doubt)
-            ef_diagnose_error(judge->diagnostics, &place,
+            ef_diagnose_error(judge->diagnostics, &location,
                               "the verdict on %.*s depends on its value, and %s",
                               (int)strcspn(entry->text, "="), entry->text, doubt);
     }
@@ -106,17 +107,17 @@ static void compare_entry(const struct ef_env_judge *judge, const struct ef_env_
 {
     const struct ef_entry_verdict *verdict =
         ef_tables_match(judge->tables, judge->start, entry->text);
-    struct ef_place place = place_of(judge, entry);
+    struct ef_location location = location_of(judge, entry);
     int length = (int)strcspn(entry->text, "=");
 
     if (other && verdict != ef_tables_match(judge->tables, judge->start, other->text))
-        ef_diagnose_error(judge->diagnostics, &place,
+        ef_diagnose_error(judge->diagnostics, &location,
                           "the verdict on %.*s depends on its value, and dotenv and systemd read "
                           "that differently, as they do a '#', a backslash or 'export'; put it in "
                           "single quotes and a comment on its own line, or choose with " CHOOSE,
                           length, entry->text);
     else if (!other && (verdict->reason != EF_REASON_NONE || verdict->required != EF_NO_BIT))
-        ef_diagnose_warning(judge->diagnostics, &place,
+        ef_diagnose_warning(judge->diagnostics, &location,
                             "%.*s is judged as dotenv reads it, though systemd would not set it "
                             "here; choose with " CHOOSE,
                             length, entry->text);
@@ -137,11 +138,11 @@ void ef_env_files_compare(const struct ef_env_judge *judge, struct ef_env_file *
          entry < systemd->entries + systemd->count; entry++) {
         const struct ef_entry_verdict *verdict =
             ef_tables_match(judge->tables, judge->start, entry->text);
-        struct ef_place place = place_of(judge, entry);
+        struct ef_location location = location_of(judge, entry);
 
         if (!find_same_name(dotenv, entry) &&
             (verdict->reason != EF_REASON_NONE || verdict->required != EF_NO_BIT))
-            ef_diagnose_error(judge->diagnostics, &place,
+            ef_diagnose_error(judge->diagnostics, &location,
                               "this line is an assignment for systemd, and part of a value for "
                               "dotenv; put that value in single quotes, or choose with " CHOOSE);
     }

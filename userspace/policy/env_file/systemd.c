@@ -91,7 +91,7 @@ int ef_systemd_parse(const char *path, const char *text, struct ef_env_file *fil
     int result = 0;
 
     for (; *reader.at; reader.at += *reader.at == '\n') {
-        struct ef_place place = {.path = path, .line = ++reader.line};
+        struct ef_location location = {.path = path, .line = ++reader.line};
         const char *fault = NULL;
         bool is_ignored = false;
 
@@ -102,9 +102,9 @@ int ef_systemd_parse(const char *path, const char *text, struct ef_env_file *fil
         if (fault)
             result = -EINVAL;
         if (diagnostics && fault)
-            ef_diagnose_error(diagnostics, &place, "%s", fault);
+            ef_diagnose_error(diagnostics, &location, "%s", fault);
         else if (diagnostics && is_ignored)
-            ef_diagnose_warning(diagnostics, &place,
+            ef_diagnose_warning(diagnostics, &location,
                                 "systemd ignores this line, as it does not start with NAME=");
     }
     return result;

@@ -132,7 +132,7 @@ static bool is_sound(const struct ef_policy *policy, const struct ef_rule *rule)
         return !rule->value ||
                strcmp(rule->value,
                       rule->keyword == EF_KEYWORD_SHOW ? EF_READ_ONLY : EF_FROM_TOOLS) == 0;
-    if (rule->keyword == EF_KEYWORD_STEP || rule->keyword == EF_KEYWORD_FROZEN)
+    if (rule->keyword == EF_KEYWORD_INTERPRETER_PATH || rule->keyword == EF_KEYWORD_WRITE_PROTECTED)
         return !rule->value && ef_pattern_is_valid(rule->name);
     if (rule->keyword == EF_KEYWORD_LEND || rule->keyword == EF_KEYWORD_FOUND)
         return rule->value && is_name(rule->value) && ef_pattern_is_valid(rule->value) &&

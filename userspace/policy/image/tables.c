@@ -1,7 +1,7 @@
 /* The tables of an image: checking ones that somebody else made, and renumbering their grants. */
 #include <string.h>
 
-#include "abi/places.h"
+#include "abi/paths.h"
 #include "base/strings.h"
 #include "policy/image/format.h"
 
@@ -36,7 +36,7 @@ static bool is_sound_verdict(const union ef_verdict *any, const struct ef_policy
            is_bit_of(verdict->grant, &policy->grants) &&
            is_bit_of(verdict->required, &policy->required) &&
            ((any->program.to | any->program.under) & ~bits_below(policy->grants.count)) == 0 &&
-           any->path.flags <= (verdict->required == EF_NO_BIT ? EF_PLACE_FLAGS : 1);
+           any->path.flags <= (verdict->required == EF_NO_BIT ? EF_PATH_FLAGS_ALL : 1);
 }
 
 static const char *find_target_fault(const struct ef_tables *tables, size_t class, size_t target)

@@ -5,7 +5,7 @@
 #include "automaton/pattern.h"
 
 static const struct ef_clause origin = {.rule = {.file = EF_CONTAINER_FILE, .line = 1},
-                                        .place = {.path = EF_CONTAINER_FILE},
+                                        .location = {.path = EF_CONTAINER_FILE},
                                         .built_in = true};
 
 static bool includes_preset(const struct ef_clauses *clauses)
@@ -51,7 +51,7 @@ void ef_container_add_grants(struct ef_clauses *clauses, const struct ef_contain
 
     if (!includes_preset(clauses)) {
         if (container->grant_count > 0)
-            ef_diagnose_error(diagnostics, &origin.place,
+            ef_diagnose_error(diagnostics, &origin.location,
                               "the policy '%s' takes no grants from a container, since it does not "
                               "include '" EF_CONTAINER_PRESET "'",
                               container->policy);
@@ -66,7 +66,7 @@ void ef_container_add_grants(struct ef_clauses *clauses, const struct ef_contain
     }
     for (size_t i = 0; i < container->grant_count; i++) {
         if (is_decided(clauses->items, written, container->grants[i].name)) {
-            ef_diagnose_error(diagnostics, &origin.place,
+            ef_diagnose_error(diagnostics, &origin.location,
                               "the policy '%s' has its own rule for %s, which a container cannot "
                               "change; take that name out of the grant",
                               container->policy, container->grants[i].name);

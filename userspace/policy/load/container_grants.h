@@ -1,7 +1,7 @@
 /* Adds a container's grants to root's policy, as far as that policy leaves room for them. */
 #pragma once
 
-#include "policy/container.h"
+#include "policy/load/container.h"
 #include "policy/resolve/clauses.h"
 
 /* The file of those rules. */

@@ -35,7 +35,7 @@ static struct ef_policy_file *add_file(struct ef_policy_files *files)
 
 static void count_rules(struct ef_policy_files *files, const struct ef_document *document)
 {
-    struct ef_place whole_file = {.path = document->path};
+    struct ef_location whole_file = {.path = document->path};
 
     files->rule_count += document->clause_count;
     files->rule_bytes += document->rule_bytes;
@@ -133,7 +133,7 @@ static struct ef_policy_file *find_file(const struct ef_policy_files *files,
 }
 
 static void report_cycle(struct ef_policy_files *files, const struct frame *frames, size_t depth,
-                         const struct ef_policy_file *again, const struct ef_place *place)
+                         const struct ef_policy_file *again, const struct ef_location *location)
 {
     EF_FREE char *chain = ef_strdup(again->source.path);
 
@@ -147,19 +147,19 @@ static void report_cycle(struct ef_policy_files *files, const struct frame *fram
 
     EF_FREE char *shown = ef_escape_text(chain);
 
-    ef_diagnose_error(files->diagnostics, place, "an include cycle, %s; remove one of its includes",
-                      shown);
+    ef_diagnose_error(files->diagnostics, location,
+                      "an include cycle, %s; remove one of its includes", shown);
 }
 
 static struct ef_policy_file *read_file(struct ef_policy_files *files,
                                         struct ef_policy_source *source,
-                                        const struct ef_place *place)
+                                        const struct ef_location *location)
 {
     struct ef_error error;
 
     if (files->count > EF_POLICY_FILES_MAX) {
-        ef_diagnose_error(files->diagnostics, place, "more than %d files in one policy; join some",
-                          EF_POLICY_FILES_MAX);
+        ef_diagnose_error(files->diagnostics, location,
+                          "more than %d files in one policy; join some", EF_POLICY_FILES_MAX);
         files->stopped = true;
         return NULL;
     }
@@ -169,7 +169,7 @@ static struct ef_policy_file *read_file(struct ef_policy_files *files,
     file->source = *source;
     *source = (struct ef_policy_source){0};
     if (ef_policy_source_read(&file->source, &file->document, files->diagnostics, &error) < 0)
-        ef_diagnose_error(files->diagnostics, place, "%s", error.text);
+        ef_diagnose_error(files->diagnostics, location, "%s", error.text);
     count_rules(files, &file->document);
     return file;
 }
@@ -185,23 +185,23 @@ static struct ef_policy_file *follow(struct ef_policy_files *files, struct frame
 
     if (ef_policy_source_find(files->load, depth > 0 ? &includer->source : NULL, include->policy,
                               &source, &error) < 0) {
-        ef_diagnose_error(files->diagnostics, &include->place, "%s", error.text);
+        ef_diagnose_error(files->diagnostics, &include->location, "%s", error.text);
         return NULL;
     }
 
     struct ef_policy_file *known = find_file(files, &source);
 
     if (known && !known->complete) {
-        report_cycle(files, frames, depth, known, &include->place);
+        report_cycle(files, frames, depth, known, &include->location);
         return NULL;
     }
     if (depth + (known ? known->height : 0) > EF_INCLUDE_DEPTH_MAX) {
-        ef_diagnose_error(files->diagnostics, &include->place,
+        ef_diagnose_error(files->diagnostics, &include->location,
                           "includes nest more than %d deep; include the files side by side",
                           EF_INCLUDE_DEPTH_MAX);
         return NULL;
     }
-    return known ? known : read_file(files, &source, &include->place);
+    return known ? known : read_file(files, &source, &include->location);
 }
 
 static void attach(struct ef_policy_file *includer, struct ef_policy_file *included)

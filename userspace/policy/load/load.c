@@ -8,12 +8,12 @@
 #include "automaton/pattern.h"
 #include "base/strings.h"
 #include "policy/compile/compile.h"
-#include "policy/lint.h"
+#include "policy/lint/lint.h"
 #include "policy/load/container_grants.h"
 #include "policy/load/includes.h"
+#include "policy/load/withheld.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/path_rules.h"
-#include "policy/withheld.h"
 
 struct assembly {
     struct ef_diagnostics diagnostics;
@@ -98,7 +98,7 @@ static int number_names(struct assembly *assembly, struct ef_policy *policy)
             continue;
         if (names->count == EF_GRANTS_MAX) {
             ef_diagnose_error(
-                &assembly->diagnostics, &assembly->sorted[i].place,
+                &assembly->diagnostics, &assembly->sorted[i].location,
                 "a policy can %s at most %d names%s; remove some", bit_name ? "grant" : "require",
                 EF_GRANTS_MAX,
                 bit_name ? ", and each granted path and each program of a 'lend' counts as one"
@@ -116,7 +116,7 @@ static int check_private_count(struct assembly *assembly, const struct ef_policy
 
     for (size_t i = 0; i < policy->rule_count; i++) {
         if (policy->rules[i].keyword == EF_KEYWORD_PRIVATE && ++count > EF_PRIVATE_MAX) {
-            ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[i].place,
+            ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[i].location,
                               "a policy can have at most %d private names; remove some",
                               EF_PRIVATE_MAX);
             return -E2BIG;
@@ -133,7 +133,7 @@ static int check_resolved_size(struct assembly *assembly)
     for (size_t i = 0; i < assembly->clauses.count; i++) {
         bytes += ef_rule_size(&assembly->clauses.items[i].rule);
         if (i >= EF_RULES_MAX || bytes > EF_RULE_BYTES_MAX) {
-            ef_diagnose_error(&assembly->diagnostics, &assembly->clauses.items[i].place,
+            ef_diagnose_error(&assembly->diagnostics, &assembly->clauses.items[i].location,
                               "the symbolic links that this matches make too many rules; narrow "
                               "the pattern");
             return -E2BIG;
@@ -166,7 +166,7 @@ static int compile(struct assembly *assembly, struct ef_image *image)
 
     if (ef_policy_compile(&image->policy, &assembly->mounts, &image->tables, &culprit) == 0)
         return 0;
-    ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[culprit].place,
+    ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[culprit].location,
                       "the policy is too complex: its automaton would pass the limit of %d "
                       "states or %u MiB, and this rule adds the most; use fewer or shorter "
                       "rules, or fewer wildcards",
@@ -180,7 +180,7 @@ static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
     EF_AUTO(ef_strings_clear)
     struct ef_strings names = ef_withheld_secrets(policy, load->withholds);
     const struct ef_clause origin = {.rule = {.file = EF_WITHHELD_FILE, .line = 1},
-                                     .place = {.path = EF_WITHHELD_FILE},
+                                     .location = {.path = EF_WITHHELD_FILE},
                                      .built_in = true};
 
     for (size_t i = 0; i < names.count; i++) {
@@ -194,7 +194,7 @@ static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
 static void protect(struct assembly *assembly, const char *path, const char *from)
 {
     const struct ef_clause origin = {.rule = {.file = EF_SEAL_FILE, .line = 1},
-                                     .place = {.path = EF_SEAL_FILE},
+                                     .location = {.path = EF_SEAL_FILE},
                                      .built_in = true};
     EF_FREE char *quoted = ef_path_quote(path);
     EF_FREE char *pattern = *path == '/' || *path == '$'
@@ -233,7 +233,7 @@ static void protect_next_run(struct assembly *assembly, const struct ef_load *lo
 static int resolve(struct assembly *assembly, const struct ef_load *load)
 {
     struct ef_clauses *clauses = &assembly->clauses;
-    bool guards_places = false;
+    bool guards_paths = false;
 
     gather_clauses(assembly);
     protect_next_run(assembly, load);
@@ -242,14 +242,14 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
     assembly->written = clauses->count;
     if (load->resolve_programs) {
         ef_resolve_programs(clauses, &assembly->diagnostics);
-        ef_resolve_borrowers(clauses, load);
+        ef_resolve_lend_clients(clauses, load);
     }
     /* Only now, since a container's programs are not to be looked up on the host. */
     if (load->container)
         ef_container_add_grants(clauses, load->container, &assembly->diagnostics);
     for (size_t i = 0; i < clauses->count; i++)
-        guards_places |= ef_rule_needs_file_guard(&clauses->items[i].rule);
-    if (guards_places && load->resolve_programs && ef_mounts_read(&assembly->mounts) < 0)
+        guards_paths |= ef_rule_needs_file_guard(&clauses->items[i].rule);
+    if (guards_paths && load->resolve_programs && ef_mounts_read(&assembly->mounts) < 0)
         ef_diagnose_error(&assembly->diagnostics, NULL,
                           "rules for files need the list of mounts; mount /proc");
     return assembly->diagnostics.errors > 0 ? -EINVAL : 0;

@@ -4,16 +4,16 @@
 #include <stdio.h>
 
 #include "base/strings.h"
-#include "policy/container.h"
 #include "policy/image/image.h"
+#include "policy/load/container.h"
 #include "policy/resolve/paths.h"
 
 #define EF_POLICY_FOLDER "/etc/envfence/policies"
 #define EF_USERS_POLICY_FOLDER ".config/envfence/policies" /* below the home */
 
-/* The files in `lender_folder`. */
-#define EF_LENDER_SOCKET "socket"
-#define EF_COURIER "courier"
+/* The files in `server_folder`. */
+#define EF_SECRET_SERVER_SOCKET "socket"
+#define EF_LEND_SHIM "courier"
 
 struct ef_load {
     const struct ef_strings *policies;    /* POLICY arguments; several act as includes */
@@ -23,7 +23,7 @@ struct ef_load {
     const struct ef_strings *hides;       /* the same, of --hide */
     const struct ef_strings *lends;       /* each the words of one `lend` line; may be NULL */
     const struct ef_container *container; /* whose grants are added; may be NULL */
-    const char *lender_folder; /* of `run`: where it would hand out the names that are lent */
+    const char *server_folder; /* of `run`: where it would hand out the names that are lent */
     bool resolve_programs;     /* follow symbolic links in each PROGRAM */
     enum ef_subject subject;   /* whose `~`, `./` and variables a PATH means */
     char *const *withholds;    /* of `run`: the environment, whose secrets a seal keeps out */

@@ -27,13 +27,13 @@ static void merge_mode(struct ef_policy_file *file, bool inherits_audit,
         if (!writer)
             continue;
         if (writer->mode == EF_MODE_AUDIT && !inherits_audit) {
-            ef_diagnose_error(diagnostics, &writer->mode_place,
+            ef_diagnose_error(diagnostics, &writer->mode_location,
                               "'audit' would switch off the policy that includes this; %s",
                               way_out);
         } else if (file->mode_writer && file->mode_writer->mode != writer->mode) {
-            ef_diagnose_error(diagnostics, &writer->mode_place,
+            ef_diagnose_error(diagnostics, &writer->mode_location,
                               "two includes disagree on the mode; %s", way_out);
-            ef_diagnose_note(diagnostics, &file->mode_writer->mode_place, "the other is here");
+            ef_diagnose_note(diagnostics, &file->mode_writer->mode_location, "the other is here");
         } else {
             file->mode_writer = writer;
         }
@@ -95,15 +95,15 @@ static void merge_candidate(struct candidate *winner, const struct candidate *ot
     const struct ef_clause *clause = other->assignment.clause;
 
     if (winner->own == other->own && !agree(&kept->rule, &clause->rule)) {
-        ef_diagnose_error(diagnostics, &clause->place, "%s",
+        ef_diagnose_error(diagnostics, &clause->location, "%s",
                           other->own ? "this name is given two different values; keep one"
                                      : "two includes give this name different values; give it one "
                                        "in the including file");
-        ef_diagnose_note(diagnostics, &kept->place, "the other is here");
+        ef_diagnose_note(diagnostics, &kept->location, "the other is here");
     } else if (other->assignment.pin && kept->rule.keyword == EF_KEYWORD_PRIVATE) {
-        ef_diagnose_error(diagnostics, &kept->place,
+        ef_diagnose_error(diagnostics, &kept->location,
                           "'private' would undo the pin of this name; remove one of the two");
-        ef_diagnose_note(diagnostics, &other->assignment.pin->place, "it is pinned here");
+        ef_diagnose_note(diagnostics, &other->assignment.pin->location, "it is pinned here");
     } else if (other->assignment.pin) {
         winner->assignment.pin = other->assignment.pin;
     }

@@ -214,12 +214,13 @@ static int read_image(const void *bytes, size_t size, struct ef_document *docume
         return result;
     document->has_mode = policy.mode_written || policy.mode != EF_MODE_ENFORCE;
     document->mode = policy.mode;
-    document->mode_place.path = document->path;
+    document->mode_location.path = document->path;
     for (size_t i = 0; i < policy.rule_count; i++) {
         struct ef_clause *clause = EF_APPEND(document->clauses, document->clause_count);
 
         clause->rule = ef_rule_copy(&policy.rules[i]);
-        clause->place = (struct ef_place){.path = clause->rule.file, .line = clause->rule.line};
+        clause->location =
+            (struct ef_location){.path = clause->rule.file, .line = clause->rule.line};
         clause->built_in = true;
         document->rule_bytes += ef_rule_size(&clause->rule);
     }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "policy/path_pattern.h"
-#include "policy/resolve/borrowers.h"
+#include "policy/resolve/lend_clients.h"
 #include "policy/resolve/programs.h"
 
 void ef_clauses_clear(struct ef_clauses *clauses)
@@ -40,7 +40,7 @@ void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diag
         if (!ef_keyword_is_grant(clause.rule.keyword) || !clause.rule.value)
             continue;
         if (!ef_program_resolve(clause.rule.value, &patterns))
-            ef_diagnose_warning(diagnostics, &clause.place,
+            ef_diagnose_warning(diagnostics, &clause.location,
                                 "this pattern covers too many files to look for symbolic links "
                                 "among them; narrow it, or name real paths");
         for (size_t j = 0; j < patterns.count; j++)
@@ -49,32 +49,34 @@ void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diag
     }
 }
 
-static void add_borrower(struct ef_clauses *clauses, struct ef_clause loan, enum ef_subject subject)
+static void add_client(struct ef_clauses *clauses, struct ef_clause loan, enum ef_subject subject)
 {
-    EF_AUTO(ef_borrower_clear) struct ef_borrower borrower = {0};
+    EF_AUTO(ef_lend_client_clear) struct ef_lend_client client = {0};
 
-    ef_borrower_find(loan.rule.value, subject, &borrower);
-    for (size_t i = 0; i < borrower.found.count; i++)
-        ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, loan.rule.value, borrower.found.items[i]);
-    for (size_t i = 0; i < borrower.steps.count; i++)
-        ef_clauses_add(clauses, loan, EF_KEYWORD_STEP, borrower.steps.items[i], NULL);
-    for (size_t i = 0; i < borrower.frozen.count; i++)
-        ef_clauses_add(clauses, loan, EF_KEYWORD_FROZEN, borrower.frozen.items[i], NULL);
+    ef_lend_client_find(loan.rule.value, subject, &client);
+    for (size_t i = 0; i < client.found.count; i++)
+        ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, loan.rule.value, client.found.items[i]);
+    for (size_t i = 0; i < client.interpreter_paths.count; i++)
+        ef_clauses_add(clauses, loan, EF_KEYWORD_INTERPRETER_PATH,
+                       client.interpreter_paths.items[i], NULL);
+    for (size_t i = 0; i < client.write_protected.count; i++)
+        ef_clauses_add(clauses, loan, EF_KEYWORD_WRITE_PROTECTED, client.write_protected.items[i],
+                       NULL);
 }
 
-/* The courier does not exist yet: see launch/lender.h. */
-static void add_courier(struct ef_clauses *clauses, struct ef_clause loan, const char *folder)
+/* The lend shim does not exist yet: see launch/secret_server.h. */
+static void add_lend_shim(struct ef_clauses *clauses, struct ef_clause loan, const char *folder)
 {
     EF_FREE char *pattern = ef_path_quote(folder);
-    EF_FREE char *socket = ef_format("%s/" EF_LENDER_SOCKET, pattern);
-    EF_FREE char *courier = ef_format("%s/" EF_COURIER, pattern);
+    EF_FREE char *socket = ef_format("%s/" EF_SECRET_SERVER_SOCKET, pattern);
+    EF_FREE char *lend_shim = ef_format("%s/" EF_LEND_SHIM, pattern);
 
-    ef_clauses_add(clauses, loan, EF_KEYWORD_LEND, socket, courier);
-    ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, courier, courier);
-    ef_clauses_add(clauses, loan, EF_KEYWORD_FROZEN, pattern, NULL);
+    ef_clauses_add(clauses, loan, EF_KEYWORD_LEND, socket, lend_shim);
+    ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, lend_shim, lend_shim);
+    ef_clauses_add(clauses, loan, EF_KEYWORD_WRITE_PROTECTED, pattern, NULL);
 }
 
-void ef_resolve_borrowers(struct ef_clauses *clauses, const struct ef_load *load)
+void ef_resolve_lend_clients(struct ef_clauses *clauses, const struct ef_load *load)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings programs = {0};
 
@@ -84,12 +86,12 @@ void ef_resolve_borrowers(struct ef_clauses *clauses, const struct ef_load *load
 
         if (loan.rule.keyword != EF_KEYWORD_LEND)
             continue;
-        if (load->lender_folder && ef_rule_is_of_name(&loan.rule) && getenv(loan.rule.name))
-            add_courier(clauses, loan, load->lender_folder);
+        if (load->server_folder && ef_rule_is_of_name(&loan.rule) && getenv(loan.rule.name))
+            add_lend_shim(clauses, loan, load->server_folder);
         /* Compiling refuses a policy with more. */
         if (programs.count <= EF_GRANTS_MAX && !ef_strings_have(&programs, loan.rule.value)) {
             ef_strings_add(&programs, loan.rule.value);
-            add_borrower(clauses, loan, load->subject);
+            add_client(clauses, loan, load->subject);
         }
     }
 }

@@ -13,10 +13,10 @@ struct ef_clauses {
 
 void ef_clauses_clear(struct ef_clauses *clauses);
 
-/* Appends a rule, which is reported at the place of `origin`. `value` may be NULL. */
+/* Appends a rule, which is reported at the location of `origin`. `value` may be NULL. */
 void ef_clauses_add(struct ef_clauses *clauses, struct ef_clause origin, enum ef_keyword keyword,
                     const char *name, const char *value);
 
-/* These append clauses: for the real paths of the grants' programs, and for the borrowers. */
+/* These append clauses: for the real paths of the grants' programs, and for the lend clients. */
 void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diagnostics);
-void ef_resolve_borrowers(struct ef_clauses *clauses, const struct ef_load *load);
+void ef_resolve_lend_clients(struct ef_clauses *clauses, const struct ef_load *load);

@@ -43,7 +43,7 @@ static struct ef_expansion expand(const struct resolver *resolver, const struct 
     struct ef_error error;
 
     if (ef_path_expand(written, &expansion, &error) < 0)
-        ef_diagnose_error(resolver->diagnostics, &clause->place, "%s", error.text);
+        ef_diagnose_error(resolver->diagnostics, &clause->location, "%s", error.text);
     return expansion;
 }
 
@@ -114,7 +114,7 @@ static bool meets_guard(const struct ef_clauses *clauses, const struct ef_set *p
         const struct ef_rule *rule = &clause->rule;
 
         for (size_t i = 0; i < patterns->list.count; i++) {
-            if (ef_rule_guards_place(rule) && ef_paths_overlap(rule->name, patterns->list.items[i]))
+            if (ef_rule_guards_path(rule) && ef_paths_overlap(rule->name, patterns->list.items[i]))
                 return true;
         }
     }
@@ -131,7 +131,7 @@ static void resolve_show(struct resolver *resolver, const struct ef_clause *clau
     /* A tool of an earlier fence could have left that link. */
     if (meets_guard(resolver->clauses, &expansion.linked) &&
         !meets_guard(resolver->clauses, &expansion.direct))
-        ef_diagnose_warning(resolver->diagnostics, &clause->place,
+        ef_diagnose_warning(resolver->diagnostics, &clause->location,
                             "a symbolic link leads from here to something hidden, and is not "
                             "followed; show its real path if that is meant");
     else
@@ -216,7 +216,7 @@ void ef_resolve_paths(struct ef_clauses *clauses, const struct ef_load *load,
             resolve_protection(&resolver, written[i]);
     }
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX;)
-        i += ef_rule_guards_place(&written[i].rule)
+        i += ef_rule_guards_path(&written[i].rule)
                  ? resolve_guards(&resolver, &written[i], count - i)
                  : 1;
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {

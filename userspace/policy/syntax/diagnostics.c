@@ -10,13 +10,13 @@
 #define PRINTED_MAX 50 /* the most errors to print, and the most warnings */
 #define CONTEXT_BYTES 80U
 
-static size_t column_of(const struct ef_place *place)
+static size_t column_of(const struct ef_location *location)
 {
     size_t column = 1;
     uint32_t point;
 
-    for (size_t at = 0; at < place->offset; column++)
-        at += ef_text_character(place->text + at, &point);
+    for (size_t at = 0; at < location->offset; column++)
+        at += ef_text_character(location->text + at, &point);
     return column;
 }
 
@@ -33,61 +33,63 @@ static int print_character(FILE *stream, const char *text, size_t length, uint32
     return 1;
 }
 
-static void print_excerpt(FILE *stream, const struct ef_place *place)
+static void print_excerpt(FILE *stream, const struct ef_location *location)
 {
-    size_t target = place->offset < place->visible ? place->offset : place->visible;
-    size_t end = target + CONTEXT_BYTES < place->visible ? target + CONTEXT_BYTES : place->visible;
+    size_t target = location->offset < location->visible ? location->offset : location->visible;
+    size_t end =
+        target + CONTEXT_BYTES < location->visible ? target + CONTEXT_BYTES : location->visible;
     int before = target > CONTEXT_BYTES ? 3 : 0;
     int under = 0;
     size_t at = 0;
 
-    fprintf(stream, "%5u | %s", place->line, before ? "..." : "");
+    fprintf(stream, "%5u | %s", location->line, before ? "..." : "");
     while (at < end) {
         uint32_t point;
-        size_t length = ef_text_character(place->text + at, &point);
+        size_t length = ef_text_character(location->text + at, &point);
         int width = at + CONTEXT_BYTES < target
                         ? 0
-                        : print_character(stream, place->text + at, length, point);
+                        : print_character(stream, location->text + at, length, point);
 
         if (at < target)
             before += width;
-        else if (at < place->offset + place->length)
+        else if (at < location->offset + location->length)
             under += width;
         at += length;
     }
-    if (*ef_text_skip_blanks(place->text + at))
-        fputs(ef_text_blank(place->text + at) > 0 ? " ..." : "...", stream);
+    if (*ef_text_skip_blanks(location->text + at))
+        fputs(ef_text_blank(location->text + at) > 0 ? " ..." : "...", stream);
     fprintf(stream, "\n      | %*s%s^", before, "", ef_colour(stream, EF_COLOUR_GREEN));
     while (--under > 0)
         fputc('~', stream);
     fprintf(stream, "%s\n", ef_colour(stream, EF_COLOUR_RESET));
 }
 
-static void print_location(FILE *stream, const struct ef_place *place)
+static void print_location(FILE *stream, const struct ef_location *location)
 {
-    EF_FREE char *path = ef_escape_text(place && place->path ? place->path : "envfence");
+    EF_FREE char *path = ef_escape_text(location && location->path ? location->path : "envfence");
 
     fprintf(stream, "%s%s:", ef_colour(stream, EF_COLOUR_BOLD), path);
-    if (place && place->line)
-        fprintf(stream, "%u:", place->line);
-    if (place && place->text)
-        fprintf(stream, "%zu:", column_of(place));
+    if (location && location->line)
+        fprintf(stream, "%u:", location->line);
+    if (location && location->text)
+        fprintf(stream, "%zu:", column_of(location));
 }
 
-__attribute__((format(printf, 5, 0))) static void print(FILE *stream, const struct ef_place *place,
+__attribute__((format(printf, 5, 0))) static void print(FILE *stream,
+                                                        const struct ef_location *location,
                                                         enum ef_colour colour, const char *severity,
                                                         const char *format, va_list arguments)
 {
-    print_location(stream, place);
+    print_location(stream, location);
     fprintf(stream, " %s%s:%s ", ef_colour(stream, colour), severity,
             ef_colour(stream, EF_COLOUR_RESET));
     vfprintf(stream, format, arguments);
     fputc('\n', stream);
-    if (place && place->text && place->visible > 0)
-        print_excerpt(stream, place);
+    if (location && location->text && location->visible > 0)
+        print_excerpt(stream, location);
 }
 
-void ef_diagnose_error(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+void ef_diagnose_error(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                        const char *format, ...)
 {
     va_list arguments;
@@ -96,11 +98,11 @@ void ef_diagnose_error(struct ef_diagnostics *diagnostics, const struct ef_place
     if (diagnostics->muted)
         return;
     va_start(arguments, format);
-    print(diagnostics->stream, place, EF_COLOUR_RED, "error", format, arguments);
+    print(diagnostics->stream, location, EF_COLOUR_RED, "error", format, arguments);
     va_end(arguments);
 }
 
-void ef_diagnose_warning(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+void ef_diagnose_warning(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                          const char *format, ...)
 {
     va_list arguments;
@@ -109,11 +111,11 @@ void ef_diagnose_warning(struct ef_diagnostics *diagnostics, const struct ef_pla
     if (diagnostics->muted)
         return;
     va_start(arguments, format);
-    print(diagnostics->stream, place, EF_COLOUR_YELLOW, "warning", format, arguments);
+    print(diagnostics->stream, location, EF_COLOUR_YELLOW, "warning", format, arguments);
     va_end(arguments);
 }
 
-void ef_diagnose_note(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+void ef_diagnose_note(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                       const char *format, ...)
 {
     va_list arguments;
@@ -121,7 +123,7 @@ void ef_diagnose_note(struct ef_diagnostics *diagnostics, const struct ef_place 
     if (diagnostics->muted)
         return;
     va_start(arguments, format);
-    print(diagnostics->stream, place, EF_COLOUR_CYAN, "note", format, arguments);
+    print(diagnostics->stream, location, EF_COLOUR_CYAN, "note", format, arguments);
     va_end(arguments);
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 
-/* A place in a file. It does not own its strings. */
-struct ef_place {
+/* A location in a file. It does not own its strings. */
+struct ef_location {
     const char *path; /* NULL for a message about no file */
     const char *text; /* the whole line, or NULL if there is none to show */
     uint32_t line;    /* 0 for a whole file */
@@ -26,12 +26,12 @@ struct ef_diagnostics {
     bool muted; /* the latest message was not printed, so its notes are not */
 };
 
-/* These take NULL for no place. What a message quotes from a file must have been escaped. */
-void ef_diagnose_error(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+/* These take NULL for no location. What a message quotes from a file must have been escaped. */
+void ef_diagnose_error(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                        const char *format, ...) EF_PRINTF(3);
-void ef_diagnose_warning(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+void ef_diagnose_warning(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                          const char *format, ...) EF_PRINTF(3);
-void ef_diagnose_note(struct ef_diagnostics *diagnostics, const struct ef_place *place,
+void ef_diagnose_note(struct ef_diagnostics *diagnostics, const struct ef_location *location,
                       const char *format, ...) EF_PRINTF(3);
 
 /* Prints how many errors there were, if several, or how many messages were left out. */

@@ -29,20 +29,20 @@ void ef_words_clear(struct ef_words *words)
     *words = (struct ef_words){0};
 }
 
-static struct ef_place place_of(const struct ef_lexer *lexer, const char *at, size_t length)
+static struct ef_location location_of(const struct ef_lexer *lexer, const char *at, size_t length)
 {
-    struct ef_place place = lexer->line;
+    struct ef_location location = lexer->line;
 
-    place.offset = (uint32_t)(at - place.text);
-    place.length = (uint32_t)length;
-    return place;
+    location.offset = (uint32_t)(at - location.text);
+    location.length = (uint32_t)length;
+    return location;
 }
 
 static int fail(const struct ef_lexer *lexer, const char *at, const char *message)
 {
-    struct ef_place place = place_of(lexer, at, 1);
+    struct ef_location location = location_of(lexer, at, 1);
 
-    ef_diagnose_error(lexer->diagnostics, &place, "%s", message);
+    ef_diagnose_error(lexer->diagnostics, &location, "%s", message);
     return -EINVAL;
 }
 
@@ -133,9 +133,9 @@ static int read_word(struct ef_lexer *lexer, struct draft *draft)
         } else if (read_character(lexer, draft) < 0) {
             return -EINVAL;
         } else if (draft->length > EF_WORD_MAX) {
-            struct ef_place place = place_of(lexer, draft->start, 1);
+            struct ef_location location = location_of(lexer, draft->start, 1);
 
-            ef_diagnose_error(lexer->diagnostics, &place,
+            ef_diagnose_error(lexer->diagnostics, &location,
                               "a word of more than %d bytes; shorten it, or use a '*'",
                               EF_WORD_MAX);
             return -EINVAL;
@@ -190,8 +190,8 @@ int ef_lexer_next(struct ef_lexer *lexer, struct ef_words *words)
     word->quotings = ef_copy(draft.quotings, draft.length);
     word->length = draft.length;
     word->name_length = strcspn(word->bytes, "=");
-    word->place = place_of(lexer, draft.start, (size_t)(lexer->at - draft.start));
-    word->plain = word->place.length == word->length;
+    word->location = location_of(lexer, draft.start, (size_t)(lexer->at - draft.start));
+    word->plain = word->location.length == word->length;
     return 1;
 }
 

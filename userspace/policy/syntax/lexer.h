@@ -15,7 +15,7 @@ struct ef_word {
     size_t length;
     size_t name_length; /* the bytes before the first `=`, or all */
     bool plain;         /* written with no quote and no backslash */
-    struct ef_place place;
+    struct ef_location location;
 };
 
 struct ef_words {
@@ -32,7 +32,7 @@ enum ef_paths {
 
 struct ef_lexer {
     struct ef_diagnostics *diagnostics;
-    struct ef_place line; /* each word's place starts as a copy of this */
+    struct ef_location line; /* each word's location starts as a copy of this */
     const char *at;
     enum ef_paths paths;
 };

@@ -79,9 +79,9 @@ static bool report(struct ef_diagnostics *diagnostics, const struct ef_word *wor
                      ef_keyword_is_grant(keyword)))
         mistake = doubt;
     if (mistake)
-        ef_diagnose_error(diagnostics, &word->place, "%s", mistake);
+        ef_diagnose_error(diagnostics, &word->location, "%s", mistake);
     else if (doubt)
-        ef_diagnose_warning(diagnostics, &word->place, "%s", doubt);
+        ef_diagnose_warning(diagnostics, &word->location, "%s", doubt);
     return !mistake;
 }
 
@@ -91,7 +91,7 @@ bool ef_mistakes_check_word(struct ef_diagnostics *diagnostics, const struct ef_
     if (!report(diagnostics, word, keyword, find_mistake(word), find_doubt(word)))
         return false;
     if (name_has_bare_non_ascii(word))
-        ef_diagnose_warning(diagnostics, &word->place,
+        ef_diagnose_warning(diagnostics, &word->location,
                             "this name has a character outside ASCII; retype it, or put the word "
                             "in double quotes if that is meant");
     return true;
@@ -193,8 +193,8 @@ static const char *guess_keyword(const struct ef_word *word)
 /* The user may have named a file of secrets, so at most the line's first word is shown. */
 void ef_mistakes_report_keyword(struct ef_diagnostics *diagnostics, const struct ef_word *word)
 {
-    struct ef_place place = word->place;
-    const char *rest = ef_text_skip_blanks(place.text + place.offset + place.length);
+    struct ef_location location = word->location;
+    const char *rest = ef_text_skip_blanks(location.text + location.offset + location.length);
     EF_FREE char *name = ef_copy(word->bytes, word->name_length);
     bool assigns = word->name_length < word->length || *rest == '=';
     const char *guess = assigns ? NULL : guess_keyword(word);
@@ -202,20 +202,20 @@ void ef_mistakes_report_keyword(struct ef_diagnostics *diagnostics, const struct
 
     if (word->plain &&
         (guess || is_name || ef_mistakes_is_reserved(name) || !strcmp(name, "export")))
-        place.visible = place.offset + (uint32_t)word->name_length;
+        location.visible = location.offset + (uint32_t)word->name_length;
     if (assigns && ef_mistakes_is_reserved(name))
-        ef_diagnose_error(diagnostics, &place, "a keyword takes no '='; put a blank after it");
+        ef_diagnose_error(diagnostics, &location, "a keyword takes no '='; put a blank after it");
     else if (assigns || ef_word_is(word, "export"))
-        ef_diagnose_error(diagnostics, &place,
+        ef_diagnose_error(diagnostics, &location,
                           "an assignment is not a rule; write 'allow NAME' to let the variable in, "
                           "or 'set NAME=VALUE' to give it a value");
     else if (guess)
-        ef_diagnose_error(diagnostics, &place, "unknown keyword; did you mean '%s'?", guess);
+        ef_diagnose_error(diagnostics, &location, "unknown keyword; did you mean '%s'?", guess);
     else if (is_name)
-        ef_diagnose_error(diagnostics, &place,
+        ef_diagnose_error(diagnostics, &location,
                           "a name without a keyword; write 'allow %s' or 'deny %s'", name, name);
     else
-        ef_diagnose_error(diagnostics, &place,
+        ef_diagnose_error(diagnostics, &location,
                           "unknown keyword; start the line with allow, local, deny, grant, "
                           "require, set, pin, private, suspect, harmless, secret, seal, hide, "
                           "show, lend, protect, include or mode, or with '#' for a comment");

@@ -34,7 +34,7 @@ void ef_document_clear(struct ef_document *document)
 
 static bool refuse(const struct line *line, const struct ef_word *word, const char *message)
 {
-    ef_diagnose_error(line->diagnostics, &word->place, "%s", message);
+    ef_diagnose_error(line->diagnostics, &word->location, "%s", message);
     return false;
 }
 
@@ -48,8 +48,8 @@ static void add_rule(const struct line *line, const struct ef_word *word, enum e
     clause->rule.name = name;
     clause->rule.value = value;
     clause->rule.file = ef_strdup(basename(document->path));
-    clause->rule.line = word->place.line;
-    clause->place = word->place;
+    clause->rule.line = word->location.line;
+    clause->location = word->location;
     clause->built_in = document->built_in;
     document->rule_bytes += ef_rule_size(&clause->rule);
     /* The loader reports that the limit on rules was passed. */
@@ -91,7 +91,7 @@ static bool check_word(const struct line *line, const struct ef_word *word, enum
     if (!needs_value && has_value)
         return refuse(line, word, "this line takes names only; remove the '=' and the value");
     if (keyword == EF_KEYWORD_PIN && has_wildcard(word, word->name_length, word->length))
-        ef_diagnose_warning(line->diagnostics, &word->place,
+        ef_diagnose_warning(line->diagnostics, &word->location,
                             "'pin' takes '*' and '?' literally; use 'allow' for a pattern, or a "
                             "backslash if they are meant");
     return true;
@@ -207,7 +207,7 @@ static void parse_grant(const struct line *line)
     }
 }
 
-static bool check_borrower(const struct line *line, const struct ef_word *word)
+static bool check_client(const struct line *line, const struct ef_word *word)
 {
     if (word->name_length < word->length)
         return refuse(line, word, "a program's path cannot hold an '='; match that byte with '?'");
@@ -231,7 +231,7 @@ static void parse_lend(const struct line *line)
         return;
     }
     for (const struct ef_word *program = to + 1; program < end; program++)
-        sound &= check_borrower(line, program);
+        sound &= check_client(line, program);
     for (const struct ef_word *word = line->words; word < to; word++) {
         EF_FREE char *lent = take_granted(line, word);
 
@@ -260,7 +260,8 @@ static const char *find_ending(const struct line *line, enum ef_keyword keyword,
     return NULL;
 }
 
-/* Each of these would otherwise be taken for a file's bare name. Returns why it is none, or NULL.
+/*
+ * Each of these would otherwise be taken for a file's bare name. Returns why it is none, or NULL.
  */
 static const char *find_stray_word(const struct ef_word *word, enum ef_keyword keyword)
 {
@@ -357,20 +358,20 @@ static void parse_mode(const struct line *line)
 
     if (document->has_mode) {
         refuse(line, line->keyword, "a second 'mode' line; keep one");
-        ef_diagnose_note(line->diagnostics, &document->mode_place, "the first is here");
+        ef_diagnose_note(line->diagnostics, &document->mode_location, "the first is here");
     } else if (ef_mode_parse(word->bytes, &document->mode) < 0) {
         for (enum ef_mode mode = 0; mode < EF_MODE_COUNT; mode++)
             ef_suggestion_offer(&suggestion, ef_mode_name(mode));
         if (suggestion.best)
-            ef_diagnose_error(line->diagnostics, &word->place, "unknown mode; did you mean '%s'?",
-                              suggestion.best);
+            ef_diagnose_error(line->diagnostics, &word->location,
+                              "unknown mode; did you mean '%s'?", suggestion.best);
         else
             refuse(line, word, "unknown mode; write 'mode enforce', 'mode audit' or 'mode strip'");
     } else if (line->count > 1) {
         refuse(line, &line->words[1], "'mode' takes one word; remove the rest");
     } else {
         document->has_mode = true;
-        document->mode_place = word->place;
+        document->mode_location = word->location;
     }
 }
 
@@ -389,7 +390,7 @@ static void parse_includes(const struct line *line)
     for (size_t i = 0; i < line->count; i++)
         *EF_APPEND(document->includes, document->include_count) = (struct ef_include){
             .policy = ef_strdup(line->words[i].bytes),
-            .place = line->words[i].place,
+            .location = line->words[i].location,
         };
 }
 
@@ -439,8 +440,8 @@ static void parse_words(const struct line *line)
  */
 static uint32_t count_visible(const struct ef_word *keyword)
 {
-    const char *text = keyword->place.text;
-    size_t end = keyword->place.offset + keyword->place.length;
+    const char *text = keyword->location.text;
+    size_t end = keyword->location.offset + keyword->location.length;
 
     if (ef_word_is(keyword, "secret"))
         return (uint32_t)end;
@@ -479,7 +480,7 @@ void ef_document_parse_line(struct ef_document *document, const char *text, uint
         ef_mistakes_report_keyword(diagnostics, words.items);
         return;
     }
-    lexer.line.visible = words.items->place.visible = count_visible(words.items);
+    lexer.line.visible = words.items->location.visible = count_visible(words.items);
     if (ef_word_is(words.items, "show") || ef_word_is(words.items, "hide") ||
         ef_word_is(words.items, "protect"))
         lexer.paths = EF_PATHS_ALL;

@@ -10,23 +10,23 @@
 
 struct ef_clause {
     struct ef_rule rule;
-    struct ef_place place;
+    struct ef_location location;
     bool built_in; /* of a preset, which its user cannot edit: it draws no warnings */
 };
 
 struct ef_include {
     char *policy;
-    struct ef_place place;
+    struct ef_location location;
 };
 
-/* Its places point into `path` and `lines`. */
+/* Its locations point into `path` and `lines`. */
 struct ef_document {
     char *path;
     bool built_in;
     struct ef_strings lines;
     bool has_mode;
     enum ef_mode mode;
-    struct ef_place mode_place;
+    struct ef_location mode_location;
     struct ef_clause *clauses;
     size_t clause_count;
     size_t rule_bytes;

@@ -85,7 +85,7 @@ char *ef_path_word_parse(struct ef_diagnostics *diagnostics, const struct ef_wor
     if (!mistake)
         mistake = split(pattern, &parts);
     if (mistake) {
-        ef_diagnose_error(diagnostics, &word->place, "%s", mistake);
+        ef_diagnose_error(diagnostics, &word->location, "%s", mistake);
         return NULL;
     }
     /* A lone start keeps its slash, by which a grant's path is told from a name. */

@@ -1,0 +1,25 @@
+/* Who may open a file or reach a socket, by the kernel's own tables. */
+#pragma once
+
+#include "policy/image/image.h"
+
+struct ef_access {
+    char *path; /* real and absolute, as far as it exists */
+    struct ef_path_verdict verdict;
+    const struct ef_rule *rule; /* the one that closes it, or NULL */
+    bool is_open;               /* to a tool, which holds nothing */
+    bool is_granted;
+    struct ef_strings clients;        /* as the rules name them */
+    const struct ef_rule *protection; /* the one that keeps tools from changing it, or NULL */
+};
+
+void ef_access_clear(struct ef_access *access);
+
+/*
+ * A socket is taken for one that was made outside. A path that leads nowhere is a file's, unless
+ * `is_socket`.
+ */
+struct ef_access ef_access_find(const struct ef_image *image, const char *path, bool is_socket);
+
+/* Returns who has it, such as "every tool", "nobody" or "the holders, gh". It is escaped. */
+char *ef_access_describe(const struct ef_access *access);

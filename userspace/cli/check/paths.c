@@ -1,0 +1,83 @@
+#include "cli/check/paths.h"
+
+#include <stdio.h>
+
+#include "advice/access.h"
+#include "base/json.h"
+
+/* Returns its entry in the JSON. */
+static json_t *judge(const struct ef_image *image, const char *given, bool is_socket,
+                     bool is_entitled)
+{
+    EF_AUTO(ef_access_clear) struct ef_access access = ef_access_find(image, given, is_socket);
+    EF_FREE char *location =
+        access.rule ? ef_format("%s:%u", access.rule->file, access.rule->line) : NULL;
+    EF_FREE char *who = ef_access_describe(&access);
+    bool violates = !access.is_open && !(is_entitled && access.verdict.granted);
+    const char *reason = access.verdict.access == EF_PATH_SEALED ? ef_reason_name(EF_REASON_DENIED)
+                         : access.verdict.granted ? ef_reason_name(EF_REASON_NOT_GRANTED)
+                                                  : "hidden";
+
+    const struct ef_rule *protection = access.protection;
+    EF_FREE char *protecting =
+        protection ? ef_format("%s:%u", protection->file, protection->line) : NULL;
+    bool is_from_tools =
+        protection && protection->keyword == EF_KEYWORD_PROTECT && protection->value;
+
+    return json_pack("{s:o, s:s, s:s*, s:o*, s:s, s:s*, s:o*}", "path", ef_json_text(access.path),
+                     "verdict", violates ? "violation" : "passes", "reason",
+                     violates ? reason : NULL, "rule", location ? ef_json_text(location) : NULL,
+                     "open_to", who, "protected_from",
+                     protection ? is_from_tools ? "tools" : "everybody" : NULL, "protected_by",
+                     protecting ? ef_json_text(protecting) : NULL);
+}
+
+static void print_table(const json_t *rows)
+{
+    const json_t *row = NULL;
+    size_t index = 0;
+
+    printf("%-11s  %-20s  %-20s  PATH\n", "VERDICT", "RULE", "OPEN TO");
+    json_array_foreach (rows, index, row) {
+        const char *reason = ef_json_string(row, "reason");
+        const char *rule = ef_json_string(row, "rule");
+        const char *from = ef_json_string(row, "protected_from");
+
+        printf("%-11s  %-20s  %-20s  %s", *reason ? reason : "passes", *rule ? rule : "-",
+               ef_json_string(row, "open_to"), ef_json_string(row, "path"));
+        if (*from)
+            printf("  (protected from %s by %s)", from, ef_json_string(row, "protected_by"));
+        putchar('\n');
+    }
+}
+
+int ef_check_paths(const struct ef_call *call, const struct ef_image *image)
+{
+    json_auto_t *rows = json_array();
+    json_int_t violations = 0;
+
+    if (call->operands[1] || ef_call_has(call, "pid") || ef_call_has(call, "env0") ||
+        ef_call_has(call, "env-file"))
+        return ef_call_reject(call, "judge either paths or an environment");
+    for (int is_socket = 0; is_socket <= 1; is_socket++) {
+        const struct ef_strings *given = ef_call_values(call, is_socket ? "socket" : "path");
+
+        for (size_t i = 0; i < given->count; i++) {
+            json_t *row = judge(image, given->items[i], is_socket, ef_call_has(call, "entitled"));
+
+            json_array_append_new(rows, row);
+            violations += json_object_get(row, "reason") != NULL;
+        }
+    }
+    if (ef_call_has(call, "json")) {
+        json_auto_t *object = json_pack(
+            "{s:i, s:o, s:s, s:I, s:O}", "v", 1, "policy", ef_json_text(image->policy.name), "mode",
+            ef_mode_name(image->policy.mode), "violations", violations, "paths", rows);
+
+        json_dumpf(object, stdout, JSON_COMPACT);
+        putchar('\n');
+    } else {
+        print_table(rows);
+    }
+    return violations > 0 ? EF_EXIT_FAILED : EF_EXIT_OK;
+}

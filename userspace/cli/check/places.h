@@ -1,8 +1,0 @@
-/* `check --path` and `check --socket`. */
-#pragma once
-
-#include "cli/framework/command.h"
-#include "policy/image/image.h"
-
-/* Returns the exit status. */
-int ef_check_places(const struct ef_call *call, const struct ef_image *image);

@@ -1,9 +1,0 @@
-/* The request of `run`: a fence around the process that asks. */
-#pragma once
-
-#include "control/request.h"
-#include "daemon/requests/peer.h"
-#include "daemon/requests/runs.h"
-
-int ef_launch(struct ef_runs *runs, const struct ef_peer *peer, const struct ef_request *request,
-              json_t *answer, struct ef_error *error);

@@ -1,0 +1,23 @@
+/*
+ * What a run protects. `run` says that in one line, and gives the daemon a summary, from which
+ * `why` and `status` tell it again. A summary has names, and never a value:
+ *
+ *     command, protects   the command's name, and that line
+ *     policies            the POLICY arguments, with each path absolute
+ *     is_default          whether they are those that the command gets without -p
+ *     names               those that matter: each `name`, what became of it (`fate`), the `rule`,
+ *                         the line to `add`, and whether it looks `secret`
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "policy/image/image.h"
+
+/* Of this process's environment. `policies` may be NULL. */
+json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
+                            const struct ef_strings *policies);
+
+/* Says the line, for these withheld entries. With `in_full` it also gives each cause. */
+void ef_run_summary_say(const struct ef_image *image, char *const *withheld, size_t count,
+                        bool in_full);
