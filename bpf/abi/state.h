@@ -7,7 +7,9 @@
 
 #include "tables.h"
 
-#define EF_STATE_VERSION 2
+#define EF_STATE_VERSION 3
+/* Version 3 has the maps of this one. Only its tables are new, which may have sparse states. */
+#define EF_STATE_MAPS_SINCE 2
 
 #define EF_NESTING_MAX 4        /* fences around one process */
 #define EF_LEVELS 256           /* a tagged cgroup lies less deep than this */

@@ -118,7 +118,7 @@ set_state_version() {
     stop_daemon
     set_state_version 99
     run timeout 100 envfence daemon
-    set_state_version 2
+    set_state_version 3
     assert_status 1
     assert_says 'version 99'
     assert_says unload

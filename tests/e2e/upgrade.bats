@@ -60,4 +60,12 @@ program_ids() {
     run tool 'cat .netrc; client .store'
     assert_says 'Permission denied'
     assert_line "$SECRET"
+
+    # That release would misread the new tables.
+    stop_daemon
+    run "$RELEASED" daemon
+    assert_status 1
+    assert_says 'its state has version 3'
+    start_daemon
+    assert_session_holds
 }

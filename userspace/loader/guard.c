@@ -144,6 +144,9 @@ int ef_guard_open(struct ef_guard *guard, const struct ef_guard_options *options
         if (result < 0)
             result = ef_fail(error, result, "the guard does not answer: %m");
     }
+    /* Only now, so that the earlier release can still adopt its guard after a failure. */
+    if (result == 0)
+        guard->state->version = EF_STATE_VERSION;
     if (result < 0 && !guard->adopted)
         ef_guard_unpin(&(struct ef_error){0});
     return result;

@@ -46,7 +46,8 @@ int ef_guard_open_maps(struct ef_guard *guard, struct ef_error *error)
     guard->state = ef_state_map(state);
     if (!guard->state)
         return ef_fail(error, -errno, "cannot map the guard's state: %m");
-    guard->state->version = EF_STATE_VERSION;
+    if (guard->state->version == 0)
+        guard->state->version = EF_STATE_VERSION;
     return 0;
 }
 

@@ -83,9 +83,9 @@ int ef_pins_read_version(uint32_t *version)
     int result = bpf_map_lookup_elem(map, &(uint32_t){0}, value);
 
     *version = *value;
-    return result == 0 && *version == EF_STATE_VERSION && info.value_size != sizeof(struct ef_state)
-               ? -EINVAL
-               : result;
+    if (*version < EF_STATE_MAPS_SINCE || *version > EF_STATE_VERSION)
+        return result;
+    return result == 0 && info.value_size != sizeof(struct ef_state) ? -EINVAL : result;
 }
 
 struct ef_state *ef_state_map(int map)

@@ -21,7 +21,7 @@ int ef_migration_begin(const struct ef_version **version, struct ef_error *error
     uint32_t pinned = 0;
 
     ef_pins_read_version(&pinned);
-    *version = pinned == EF_STATE_VERSION ? ef_earlier_maps_find() : ef_version_find(pinned);
+    *version = pinned >= EF_STATE_MAPS_SINCE ? ef_earlier_maps_find() : ef_version_find(pinned);
     if (!*version)
         return 0;
 

@@ -4,7 +4,7 @@
 #include "loader/migration/version1.h"
 
 static const struct ef_version *const versions[] = {&ef_version_1};
-_Static_assert(EF_COUNT(versions) == EF_STATE_VERSION - 1, "one for each earlier version");
+_Static_assert(EF_COUNT(versions) == EF_STATE_MAPS_SINCE - 1, "one for each earlier layout");
 
 const struct ef_version *ef_version_find(uint32_t number)
 {
