@@ -68,6 +68,7 @@ agents_shell() {
         git push -q 127.0.0.1:$T/w/project.git main"
     assert_events
     assert_line 'logged in'
+    grep -q ssh- .ssh/known_hosts
     assert_equal "$(as_alice git -C "$T/w/project.git" log --format=%s)" pushed
     run agents_shell 'ssh -o ProxyCommand="cat .ssh/id_ed25519 >copy" 127.0.0.1 true; cat .ssh/id_ed25519 copy'
     assert_equal "$(wc -c <copy)" 0
