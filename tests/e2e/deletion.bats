@@ -32,7 +32,7 @@ repository() {
     cd shop
     run tool 'git clean -xfd'
     assert_says '.env: Permission denied'
-    assert_equal "$(ls -A | xargs) $(<.env)" ".env .git main.c $SECRET"
+    assert_equal "$(shopt -s dotglob; echo *) $(<.env)" ".env .git main.c $SECRET"
     assert_equal "$(file_events)" 'delete hidden .env'
     run as_alice envfence why
     assert_says "Refused: deletion of $PWD/.env"

@@ -81,13 +81,15 @@ assert_only_sealed_closes() {
     local tool='prlimit --pid $HOLDER --core=unlimited; kill -ABRT $HOLDER'
     ulimit -Hc unlimited
     ulimit -Sc 0
-    run agent agent "$tool"
+    run in_session KEY="$SECRET" "${AGENT[@]}" "$tool"
     grep -qa "$SECRET" core*
     rm core*
+    run agent agent "$tool"
+    assert_equal "$(ls)" ''
     run agent 'agent sealed' "$tool"
     assert_status 1
     assert_equal "$(ls)" ''
-    assert_equal "$(events 'select(.kind != "exec").kind' | xargs)" 'limit signal'
+    assert_equal "$(events 'select(.kind != "exec").kind' | xargs)" 'core limit signal'
 }
 
 @test "node-inspector: a Node holder's debugger stays closed" {

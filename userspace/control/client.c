@@ -10,7 +10,8 @@
 #include "base/json.h"
 #include "event/json.h"
 
-#define PATIENCE_SECONDS 60
+/* The first fence with rules for paths loads programs, which takes a minute on an emulated CPU. */
+#define PATIENCE_SECONDS 180
 
 void ef_client_close(struct ef_client *client)
 {
