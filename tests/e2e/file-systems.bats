@@ -129,7 +129,7 @@ stop_nfs() {
     assert_events
     run inside sh -c 'cat .netrc shop/.env; echo x >shop/.env; mv .netrc a; rm -r shop; echo x >.profile'
     assert_hidden
-    assert_equal "$(cat .netrc shop/.env | xargs) $(ls -A | xargs)" "$SECRET $SECRET .netrc shop"
+    assert_equal "$(cat .netrc shop/.env | xargs) $(shopt -s dotglob; echo *)" "$SECRET $SECRET .netrc shop"
 }
 
 @test "where letter case is ignored, another spelling opens, deletes and plants nothing" {
@@ -172,7 +172,7 @@ mount_btrfs() {
     local attempts='btrfs subvolume snapshot alice copy; cat copy/.netrc; btrfs subvolume create alice/.profile; btrfs subvolume delete alice/.profile alice'
     run inside -u "$ALICE" sh -c "$attempts"
     assert_hidden
-    assert_equal "$(find . -mindepth 1 | xargs)" './alice ./alice/.netrc'
+    assert_equal "$(find . -mindepth 1)" $'./alice\n./alice/.netrc'
     run envfence why
     assert_says 'In a snapshot'
     run outside -u "$ALICE" sh -c "$attempts"

@@ -34,4 +34,4 @@ void ef_dfa_clear(struct ef_dfa *dfa);
 int ef_dfa_build(const struct ef_nfa *nfa, struct ef_dfa *dfa);
 
 /* Returns -E2BIG if the tables would be too large for the kernel's side. */
-int ef_dfa_pack(const struct ef_dfa *dfa, struct ef_tables **tables);
+int ef_dfa_pack(const struct ef_dfa *dfa, struct ef_tables **result);

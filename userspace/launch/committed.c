@@ -114,7 +114,7 @@ static int adopt(const struct ef_committed_file *file, struct ef_error *error)
     int result = read_file(file->path, EF_OPEN_TO_ADOPT, &bytes, &size);
 
     if (result == -EACCES ||
-        (result == 0 && size == file->size && memcmp(bytes, file->bytes, size) == 0))
+        (result == 0 && bytes && size == file->size && memcmp(bytes, file->bytes, size) == 0))
         return 0;
     return ef_fail(error, -EAGAIN, "%s changed at this very moment; try again", shown);
 }

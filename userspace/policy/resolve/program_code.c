@@ -82,7 +82,7 @@ void ef_node_package_find_code(struct ef_dependencies *dependencies, const char 
     const char *name = NULL;
     json_t *version = NULL;
 
-    for (size_t i = 0; i < EF_COUNT(lists); i++) {
+    for (size_t i = 0; real && i < EF_COUNT(lists); i++) {
         json_object_foreach (json_object_get(package, lists[i]), name, version) {
             if (*name && *name != '.')
                 add_node_dependency(dependencies, real, name);

@@ -94,10 +94,8 @@ static void read_expansion(struct ef_shell_text *text, int depth, struct ef_set 
     EF_AUTO(ef_set_clear) struct ef_set values = {0};
     const char *start = text->at + (*text->at == '$');
     bool is_bracket = *start && strchr("{(`", *start);
-    size_t length = is_bracket ? bracket_length(start, *start == '{'   ? '}'
-                                                       : *start == '(' ? ')'
-                                                                       : '`')
-                               : strspn(start, NAME_BYTES);
+    const char *closing = *start == '{' ? "}" : *start == '(' ? ")" : "`";
+    size_t length = is_bracket ? bracket_length(start, *closing) : strspn(start, NAME_BYTES);
     EF_FREE char *inside =
         is_bracket ? ef_copy(start + 1, length > 1 ? length - 2 : 0) : ef_copy(start, length);
 
