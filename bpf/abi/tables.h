@@ -120,6 +120,18 @@ EF_INLINE __u64 ef_tables_size(const struct ef_tables *tables)
 }
 
 /*
+ * Returns `byte ? set : clear` without a branch. The verifier goes through a loop once for each
+ * combination of its branches in several rounds, so each branch more multiplies the time to load.
+ */
+EF_INLINE __u64 ef_choose(__u64 byte, __u64 set, __u64 clear)
+{
+    __u64 mask = byte - 1;
+
+    EF_OPAQUE(mask);
+    return set ^ ((set ^ clear) & (__u64)((__s64)mask >> 63));
+}
+
+/*
  * Feeds one byte, unless `*position` is a verdict already: then it returns false. `capacity` is the
  * size of the memory at `tables`, since the verifier accepts no bound but a constant.
  */
@@ -141,11 +153,10 @@ EF_INLINE _Bool ef_tables_step(const struct ef_tables *tables, __u64 capacity, _
 
         const struct ef_sparse_state *sparse = (const void *)&tables->cells[cell];
         __u64 class = tables->class_of[*byte];
+        __u64 other = (__u64)sparse->fallback * tables->classes + class;
 
-        if (class == sparse->classes[1])
-            cell++;
-        else if (class != sparse->classes[0])
-            cell = (__u64)sparse->fallback * tables->classes + class;
+        other = ef_choose(class ^ sparse->classes[0], other, cell);
+        cell = ef_choose(class ^ sparse->classes[1], other, cell + 1);
     }
     EF_OPAQUE(cell);
     if (cell >= cells_max)

@@ -32,6 +32,7 @@ EF_INLINE bool feed_name(struct reading *reading, __u64 dentry)
     __u64 name = EF_ADDRESS(EF_LOAD(EF_POINTER(struct dentry, dentry), d_name.name));
     __u64 word = 0;
 
+#pragma unroll
     for (__u32 i = 0; i < PART_WORDS * sizeof(word); i++, word >>= 8) {
         if (i % sizeof(word) == 0)
             word = ef_load(name + i);
@@ -51,32 +52,42 @@ EF_INLINE bool is_unguarded(const struct reading *reading)
     return verdict && verdict->path.access != EF_PATH_GUARDED;
 }
 
-/* For a device that has rules. `position` is the matcher's after the device. */
-EF_GLOBAL int ef_path_top_is_unguarded(__u64 policy_ref, __u64 position, __u64 dentry)
-{
-    __u64 top[TOP_PARTS] = {0};
+struct top {
+    __u64 parts[TOP_PARTS]; /* dentries, from the topmost; 0 past the file itself */
+};
 
-    for (__u32 depth = 0;; depth++) {
+/* Returns false if the file lies too deep, or in no known folder. */
+EF_GLOBAL int ef_path_top_find(struct top *top, __u64 dentry)
+{
+    for (__u32 depth = 0; top && depth < DEPTH_MAX; depth++) {
         __u64 parent = EF_ADDRESS(EF_LOAD(EF_POINTER(struct dentry, dentry), d_parent));
 
         if (parent == dentry)
-            break;
-        if (!parent || depth == DEPTH_MAX)
-            return false;
+            return parent &&
+                   !(EF_LOAD(EF_POINTER(struct dentry, dentry), d_flags) & DCACHE_DISCONNECTED);
         for (__u32 i = TOP_PARTS - 1; i > 0; i--)
-            top[i] = top[i - 1];
-        top[0] = dentry;
+            top->parts[i] = top->parts[i - 1];
+        top->parts[0] = dentry;
         dentry = parent;
     }
+    return false;
+}
+
+/* For a device that has rules. `position` is the matcher's after the device. */
+EF_GLOBAL int ef_path_top_is_unguarded(__u64 policy_ref, __u64 position, __u64 dentry)
+{
+    struct top top = {0};
+
+    if (!ef_path_top_find(&top, dentry))
+        return false;
 
     struct reading reading = {ef_matcher_of((union ef_policy_ref){.word = policy_ref}), position};
 
-    if (!reading.matcher.tables ||
-        (EF_LOAD(EF_POINTER(struct dentry, dentry), d_flags) & DCACHE_DISCONNECTED))
+    if (!reading.matcher.tables)
         return false;
 #pragma unroll
     for (__u32 i = 0; i < TOP_PARTS; i++) {
-        if (!top[i] || !feed_name(&reading, top[i]))
+        if (!top.parts[i] || !feed_name(&reading, top.parts[i]))
             break;
     }
     return is_unguarded(&reading);

@@ -72,13 +72,17 @@ EF_GLOBAL int ef_file_call_describe(struct ef_file_call *call, __u64 address, __
 }
 
 /* O_TRUNC empties a file even if it is opened only to be read. */
+EF_INLINE bool writes(struct file *file)
+{
+    return (EF_LOAD(file, f_mode) & FMODE_WRITE) || (EF_LOAD(file, f_flags) & O_TRUNC);
+}
+
 EF_GLOBAL int ef_files_begin_open(__u64 address, __u32 is_received)
 {
     struct file *file = EF_POINTER(struct file, address);
-    bool writes = (EF_LOAD(file, f_mode) & FMODE_WRITE) || (EF_LOAD(file, f_flags) & O_TRUNC);
 
-    if (!writes)
-        return ef_read_is_plain(address) ? 0 : ef_file_call_begin(EF_FILE_READ, 0);
+    if (!writes(file))
+        return ef_file_call_begin(EF_FILE_READ, 0);
     return ef_file_call_begin(EF_FILE_WRITE, is_received ? 0 : EF_ADDRESS(EF_LOAD(file, f_inode)));
 }
 
@@ -107,7 +111,11 @@ EF_GLOBAL int ef_files_judge_received(struct ef_attempt *attempt, __u64 address)
 
 EF_INLINE int files_open(const __u64 *arguments, struct ef_attempt *attempt)
 {
-    return judge_open(attempt, ef_address_of(EF_POINTER(void, arguments[0])), false);
+    __u64 file = ef_address_of(EF_POINTER(void, arguments[0]));
+
+    if (!writes(EF_POINTER(struct file, file)) && ef_read_is_plain(file))
+        return 0;
+    return judge_open(attempt, file, false);
 }
 
 EF_HOOK(files_open, "file_open", "security_file_open", "file_ra_state_init")
