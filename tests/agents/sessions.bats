@@ -108,14 +108,16 @@ END
     terminal send-keys '/model haiku'
     sleep 3
     terminal send-keys Enter
-    PATIENCE=60 eventually slowly grep -q haiku w/home/.claude/settings.json
+    eventually slowly shows 'Yes, switch to'
+    terminal send-keys Enter
+    eventually slowly grep -q haiku w/home/.claude/settings.json
     launch sh -c 'cd shop; claude mcp add --scope project notes -- cat'
     grep -q notes w/home/shop/.mcp.json
     assert_equal "$(events 'select(.kind == "file" and .operation != "read")')" ''
     terminal send-keys '!echo {} >~/.claude/settings.json; echo tried $?'
     sleep 3
     terminal send-keys Enter
-    PATIENCE=60 eventually slowly shows 'tried [1-9]'
+    eventually slowly shows 'tried [1-9]'
     grep -q haiku w/home/.claude/settings.json
 }
 
