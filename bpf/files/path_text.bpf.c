@@ -99,12 +99,21 @@ static long feed_step(__u32 index EF_UNUSED, const struct feeding *feeding)
     const struct ef_tables *tables = feeding->matcher.tables;
     struct ef_path_text_walk *walk = feeding->walk;
     __u64 length = walk->length;
+    __u64 position = walk->position;
 
-    EF_OPAQUE(length);
     if (length > EF_PATH_TEXT_PIECE)
         return EF_LOOP_STOP;
-    walk->position =
-        ef_tables_feed(tables, feeding->matcher.capacity, walk->position, walk->piece, length);
+    /* Linux 6.1 can lose that bound, so the loop has a constant one too, which clang must keep. */
+    EF_OPAQUE(length);
+    for (__u64 i = 0; i < EF_PATH_TEXT_PIECE; i++) {
+        __u64 fed = i;
+
+        EF_OPAQUE(fed);
+        if (fed >= length ||
+            !ef_tables_step(tables, feeding->matcher.capacity, &position, &walk->piece[i]))
+            break;
+    }
+    walk->position = position;
     if (walk->position >= tables->states)
         return EF_LOOP_STOP;
 
