@@ -84,6 +84,7 @@ assert_failed() {
     run -1 grep 'got 10' seen
 }
 
+# bats test_tags=slow
 @test "when no program can refuse a link or a rename, the file stays closed under its new name" {
     mkdir -p top/store
     echo "$SECRET" | tee top/store/key other >/dev/null
@@ -101,6 +102,7 @@ assert_failed() {
     assert_leaked
 }
 
+# bats test_tags=slow
 @test "when every program of both exec hooks is skipped, a process with no record is killed too" {
     local hooks
     hooks=$(bpftool -j prog list | jq -c 'map(select(.name // "" | test("^fb_(probe|again)_(ch|co)")).id)')
@@ -112,6 +114,7 @@ assert_failed() {
     assert_leaked
 }
 
+# bats test_tags=slow
 @test "when no program can refuse a core dump, nothing of it is written" {
     fence "$BASICS" 'grant TOKEN to /usr/bin/dash'
     detach '.attach_type == "modify_return"'
