@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "launch/codex.h"
+#include "advice/agents.h"
 #include "policy_support.h"
 
 /* `output` is the file that stands for standard output during the call. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "daemon/events/history.h"
-#include "daemon/timer.h"
+#include "daemon/loop.h"
 #include "event/json.h"
 #include "event/record.h"
 

@@ -19,3 +19,9 @@ void ef_presets_for_command(const char *command, struct ef_strings *policies);
 
 /* The same, unless the user's folder has a policy of the command's name. */
 void ef_policies_for_command(const char *command, struct ef_strings *policies);
+
+/*
+ * Returns a copy of a command. Interactive Codex hands its tools to a daemon that all its sessions
+ * share, and which may stand outside the fence. So Codex's copy has --no-daemon.
+ */
+struct ef_strings ef_codex_keep_from_daemon(char *const *command);

@@ -2,18 +2,35 @@
  * Inside a fence this executable is not judged, and so may start with a hostile environment. Hence
  * no setlocale or iconv, and there no NSS module: each loads code from where the environment says.
  */
-#include <nss.h>
-#include <string.h>
-
 #include "base/error.h"
-#include "cli/command_table.h"
-#include "cli/enable/enabled.h"
+#include "cli/enable/shims.h"
 #include "cli/framework/arguments.h"
+#include "cli/framework/command.h"
 #include "cli/framework/help.h"
 #include "host/query.h"
 #include "launch/environment.h"
 #include "launch/lend_shim.h"
-#include "launch/shims.h"
+
+#include <nss.h>
+#include <string.h>
+
+/* Each is an `ef_command_NAME`. Parsing, completions and the help, in this order, use this table.
+ */
+// clang-format off
+#define COMMANDS(X) \
+    X(run) X(enable) X(disable) X(edit) X(exec) \
+    X(why) X(learn) X(events) X(status) X(doctor) X(scan) \
+    X(check) X(compile) X(presets) \
+    X(daemon) X(tag) X(untag) X(reload) X(unload) X(oci_hook) X(oci_runtime) \
+    X(completions) X(help)
+// clang-format on
+
+#define DECLARE(name) extern const struct ef_command ef_command_##name;
+#define ADDRESS(name) &ef_command_##name,
+
+COMMANDS(DECLARE)
+
+static const struct ef_command *const commands[] = {COMMANDS(ADDRESS) NULL};
 
 /* Returns NAME if the program was called as `envfence-NAME`, else NULL. */
 static char *wrapped_name(char *program)
@@ -28,51 +45,85 @@ static char *wrapped_name(char *program)
     return name + strlen(prefix);
 }
 
-static int run_as_wrapper(char *name, int argc, char **argv)
+static bool is_lend_shim(char **argv)
 {
-    const struct ef_command *command = ef_command_find(ef_commands, "exec");
-    EF_FREE char **arguments = ef_alloc((size_t)argc + 2, sizeof(*arguments));
-
-    if (!command)
-        return EF_EXIT_NOT_STARTED;
-    arguments[0] = "--";
-    arguments[1] = name;
-    memcpy(arguments + 2, argv + 1, (size_t)argc * sizeof(*argv));
-    return ef_command_invoke(ef_commands, command, arguments);
+    (void)argv;
+    return ef_lend_shim_is_this();
 }
 
-static int dispatch(int argc, char **argv)
+static bool is_wrapper(char **argv)
 {
-    char *wrapped = argc > 0 ? wrapped_name(argv[0]) : NULL;
+    return argv[0] && wrapped_name(argv[0]);
+}
 
-    if (wrapped)
-        return run_as_wrapper(wrapped, argc, argv);
-    if (argc < 2) {
-        ef_help_print_overview(ef_commands, stderr);
+static int run_wrapper(char **argv)
+{
+    size_t count = 0;
+
+    while (argv[count])
+        count++;
+
+    EF_FREE char **arguments = ef_alloc(count + 2, sizeof(*arguments));
+
+    arguments[0] = "--";
+    arguments[1] = wrapped_name(argv[0]);
+    memcpy(arguments + 2, argv + 1, count * sizeof(*argv));
+    return ef_command_invoke(commands, &ef_command_exec, arguments);
+}
+
+static bool is_shim(char **argv)
+{
+    return argv[0] && argv[1] && argv[2] && strcmp(argv[1], EF_SHIMS_OPTION) == 0;
+}
+
+static int run_shim(char **argv)
+{
+    return ef_shim_start(commands, argv + 2);
+}
+
+static int run_command(char **argv)
+{
+    if (!argv[0] || !argv[1]) {
+        ef_help_print_overview(commands, stderr);
         return EF_EXIT_USAGE;
     }
-    if (argc > 2 && strcmp(argv[1], EF_SHIMS_OPTION) == 0)
-        return ef_enabled_start(ef_commands, argv + 2);
     if (strcmp(argv[1], "--version") == 0) {
         puts("envfence " EF_VERSION);
         return EF_EXIT_OK;
     }
 
     bool asks_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-    const struct ef_command *command = ef_command_find(ef_commands, asks_help ? "help" : argv[1]);
+    const struct ef_command *command = ef_command_find(commands, asks_help ? "help" : argv[1]);
 
-    return command ? ef_command_invoke(ef_commands, command, argv + 2) : EF_EXIT_USAGE;
+    return command ? ef_command_invoke(commands, command, argv + 2) : EF_EXIT_USAGE;
 }
+
+/* The programs that this executable can be. The first row that applies is run. */
+static const struct program {
+    bool (*applies)(char **argv); /* NULL for always */
+    int (*run)(char **argv);
+    bool restores_environment; /* see ef_environment_restore */
+} programs[] = {
+    {is_lend_shim, ef_lend_shim_deliver,
+     false},                         /* a copy that `run` made: see launch/secret_server.h */
+    {is_wrapper, run_wrapper, true}, /* envfence-NAME ARG... */
+    {is_shim, run_shim, true},       /* envfence --enabled SCRIPT ARG... */
+    {NULL, run_command, true},       /* envfence COMMAND ARG... */
+};
 
 int main(int argc, char **argv)
 {
-    if (ef_lend_shim_is_this())
-        return ef_lend_shim_deliver(argv);
-    ef_environment_restore(argv, argc);
-    if (ef_query_is_fenced())
-        __nss_configure_lookup("passwd", "files");
+    const struct program *program = programs;
 
-    int status = dispatch(argc, argv);
+    while (program->applies && !program->applies(argv))
+        program++;
+    if (program->restores_environment) {
+        ef_environment_restore(argv, argc);
+        if (ef_query_is_fenced())
+            __nss_configure_lookup("passwd", "files");
+    }
+
+    int status = program->run(argv);
 
     if (fflush(stdout) != 0)
         ef_say("cannot write to standard output: %m");

@@ -1,31 +1,58 @@
 #include "daemon/daemon.h"
 
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/tree.h"
+#include "control/request.h"
+#include "daemon/events/journal.h"
+#include "daemon/events/skips.h"
+#include "daemon/loop.h"
+#include "daemon/registry/fences.h"
+#include "daemon/registry/images.h"
+#include "daemon/requests/reload.h"
+#include "daemon/server/server.h"
+#include "daemon/state/fence_records.h"
+#include "daemon/state/private_folders.h"
+#include "daemon/strip/tracer_pool.h"
+#include "event/json.h"
+#include "host/cgroup.h"
+#include "host/query.h"
+#include "loader/guard.h"
+
+#include <fcntl.h>
 #include <malloc.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
-#include "base/escape.h"
-#include "daemon/events/journal.h"
-#include "daemon/events/skips.h"
-#include "daemon/lock.h"
-#include "daemon/registry/container_records.h"
-#include "daemon/registry/fences.h"
-#include "daemon/registry/images.h"
-#include "daemon/registry/untracked.h"
-#include "daemon/requests/reload.h"
-#include "daemon/requests/tags.h"
-#include "daemon/server/server.h"
-#include "daemon/strip/tracer_pool.h"
-#include "daemon/systemd.h"
-#include "event/json.h"
-#include "host/query.h"
+#define LOCK_FILE EF_RUN_FOLDER "/lock"
 
+/* A daemon that was just stopped or killed may take a moment to go. */
+#define LOCK_TRIES 100
+#define LOCK_PAUSE_MICROSECONDS 20000
 #define DESCRIPTORS_WANTED 16384 /* enough for every quota of quota.c */
 
 /* So that a series of runs does not load the guard of files again for each. */
 #define FILES_LINGER (60 * EF_SECOND)
+
+/* Takes the lock that a daemon holds for life, and returns its descriptor. */
+static int take_lock(struct ef_error *error)
+{
+    int result = ef_folder_make(EF_RUN_FOLDER, 0755);
+    EF_CLOSE int lock = result < 0 ? -1 : open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (lock < 0)
+        return ef_fail(error, result < 0 ? result : -errno, "cannot make " LOCK_FILE ": %m");
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+            return ef_take_fd(&lock);
+        usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    return ef_fail(error, -EBUSY, "a daemon is running already; `envfence status` shows its PID");
+}
 
 struct daemon {
     sd_event *loop;
@@ -68,7 +95,7 @@ static void on_fence_retired(void *context, struct ef_fence_entry *entry,
     ef_drain_report_lost(&daemon->drain, entry, last ? last->lost : 0);
     ef_runs_retire(&daemon->runs, entry, last);
     if (entry->origin == EF_ORIGIN_TAG)
-        ef_tags_forget(entry->id);
+        ef_tag_record_remove(entry->id);
     if (entry->origin == EF_ORIGIN_CONTAINER)
         ef_container_record_remove(entry->id);
     ef_metrics_file_note_change(&daemon->metrics_file);
@@ -93,7 +120,7 @@ static void recover_untracked(void *context)
 {
     struct daemon *daemon = context;
 
-    if (ef_untracked_recover(&daemon->registry))
+    if (ef_fences_recover_untracked(&daemon->registry))
         ef_timer_arm(&daemon->untracked_timer, EF_SECOND);
 }
 
@@ -342,7 +369,7 @@ int ef_daemon_run(const struct ef_daemon_options *options, struct ef_error *erro
     if (ef_systemd_load(error) < 0)
         return -ELIBACC;
 
-    EF_CLOSE int lock = ef_daemon_lock(error);
+    EF_CLOSE int lock = take_lock(error);
     EF_FREE struct daemon *daemon = ef_alloc(1, sizeof(*daemon));
 
     if (lock < 0)
@@ -356,4 +383,47 @@ int ef_daemon_run(const struct ef_daemon_options *options, struct ef_error *erro
         result = serve(daemon, options, error);
     ef_sd.event_unref(daemon->loop);
     return result;
+}
+
+/* Moves the processes of a cgroup that `run` made to its parent, and removes it. */
+static int dissolve(const struct ef_cgroup *cgroup, void *context)
+{
+    EF_CLOSE int parent = openat(cgroup->fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    EF_FREE pid_t *pids = NULL;
+    size_t count = 0;
+
+    (void)context;
+    if (!ef_cgroup_is_made(cgroup))
+        return 0;
+    ef_cgroup_processes(cgroup, &pids, &count);
+    for (size_t i = 0; i < count; i++)
+        ef_cgroup_move(parent, pids[i]);
+    ef_cgroup_remove(cgroup);
+    return 0;
+}
+
+static void dissolve_runs(void)
+{
+    EF_CLOSE int mount = ef_cgroup_open_mount(&(struct ef_error){0});
+    EF_AUTO(ef_cgroup_close) struct ef_cgroup root = EF_NO_CGROUP;
+
+    if (mount >= 0 && ef_cgroup_open(mount, "/", &root) == 0)
+        ef_cgroup_walk(&root, EF_LEVELS, dissolve, NULL);
+}
+
+int ef_daemon_unload(struct ef_error *error)
+{
+    EF_CLOSE int lock = take_lock(error);
+    int result = lock < 0 ? lock : ef_guard_unpin(error);
+
+    if (result < 0)
+        return result;
+    dissolve_runs();
+    ef_private_purge();
+
+    EF_CLOSE int folder = open(EF_RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    ef_tree_empty(folder, ".");
+    rmdir(EF_RUN_FOLDER);
+    return 0;
 }

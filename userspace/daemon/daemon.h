@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "loader/guard.h"
 
 struct ef_daemon_options {
@@ -20,3 +21,9 @@ struct ef_daemon_options {
 
 /* Serves until it is told to stop. */
 int ef_daemon_run(const struct ef_daemon_options *options, struct ef_error *error);
+
+/*
+ * Removes the guard and all that a daemon has left: cgroups, private folders and files. It needs no
+ * daemon, waits a moment for one that is stopping, and works on any release's state.
+ */
+int ef_daemon_unload(struct ef_error *error);

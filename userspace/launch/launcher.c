@@ -14,8 +14,8 @@
 #include "control/client.h"
 #include "host/query.h"
 #include "launch/committed.h"
-#include "launch/descriptors.h"
 #include "launch/environment.h"
+#include "launch/inherited_fds.h"
 #include "launch/run_summary.h"
 #include "launch/supervisor.h"
 

@@ -1,5 +1,11 @@
 #include "loader/programs.h"
 
+#include "base/descriptor.h"
+#include "base/memory.h"
+#include "guard.skel.h"
+#include "host/kernel.h"
+#include "loader/pins.h"
+
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
@@ -8,10 +14,31 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/descriptor.h"
-#include "guard.skel.h"
-#include "host/kernel.h"
-#include "loader/pins.h"
+const char *ef_backend_name(enum ef_backend backend)
+{
+    static const char *const names[] = {"lsm", "fmod_ret"};
+    _Static_assert(EF_COUNT(names) == EF_BACKEND_COUNT, "one for each back end");
+
+    return names[backend];
+}
+
+const char *ef_backend_weakness(enum ef_backend backend)
+{
+    enum ef_preemption preemption = ef_host_preemption();
+
+    if (preemption == EF_PREEMPTION_REAL_TIME)
+        return "a PREEMPT_RT kernel delays the guard's kill, so a process that cannot be refused "
+               "may run for a moment";
+    if (preemption == EF_PREEMPTION_NEVER)
+        return NULL;
+    if (backend == EF_BACKEND_FMOD_RET)
+        return "without the bpf LSM, the kernel can skip a check while root updates a BPF map; "
+               "`sudo envfence doctor --fix` switches the LSM on";
+    if (!ef_host_kernel_at_least(6, 1, 54))
+        return "before Linux 6.1.54 the kernel skips a check, and so allows, when another task "
+               "was preempted inside that check on the same CPU";
+    return NULL;
+}
 
 static const char *const backend_prefixes[] = {"lsm_", "fb_"};
 _Static_assert(EF_COUNT(backend_prefixes) == EF_BACKEND_COUNT, "one for each back end");

@@ -1,11 +1,21 @@
 /* One set of programs: this build's, for one back end, with or without the writing helper. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
-#include "loader/backend.h"
+enum ef_backend {
+    EF_BACKEND_LSM,
+    EF_BACKEND_FMOD_RET, /* without the bpf LSM: kprobes and fmod_ret programs */
+    EF_BACKEND_COUNT,
+};
+
+const char *ef_backend_name(enum ef_backend backend);
+
+/* What this back end fails to guarantee on this kernel, or NULL. */
+const char *ef_backend_weakness(enum ef_backend backend);
 
 struct ef_programs {
     enum ef_backend backend;

@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/exit.h"
 #include "base/file.h"
-#include "cli/framework/consent.h"
+#include "cli/framework/command.h"
 #include "host/grub.h"
 #include "host/kernel.h"
 #include "host/query.h"

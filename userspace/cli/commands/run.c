@@ -5,14 +5,13 @@
 
 #include "advice/agents.h"
 #include "base/file.h"
+#include "cli/enable/shims.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
 #include "event/summary.h"
-#include "launch/codex.h"
 #include "launch/escape_warning.h"
 #include "launch/launcher.h"
 #include "launch/secret_server.h"
-#include "launch/shims.h"
 #include "launch/supervisor.h"
 #include "policy/load/source.h"
 

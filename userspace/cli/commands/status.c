@@ -5,10 +5,9 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "cli/commands/binding_text.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
-#include "control/metrics.h"
+#include "control/status_text.h"
 #include "host/query.h"
 
 #define OUTSIDERS_SHOWN 10

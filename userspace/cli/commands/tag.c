@@ -1,14 +1,53 @@
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "abi/state.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/framework/command.h"
-#include "cli/options/cgroup_operand.h"
 #include "control/client.h"
+#include "host/cgroup.h"
 #include "policy/load/load.h"
+
+#include <linux/magic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+static int identify(const char *path, uint64_t *id)
+{
+    struct statfs system;
+    struct stat folder;
+
+    if (stat(path, &folder) < 0 || statfs(path, &system) < 0)
+        return -errno;
+    if (system.f_type != CGROUP2_SUPER_MAGIC || !S_ISDIR(folder.st_mode))
+        return -ENOTDIR;
+    *id = folder.st_ino;
+    return 0;
+}
+
+/*
+ * Finds the id of the cgroup that a CGROUP operand names: a folder of the cgroup2 mount or, failing
+ * that, a path from that mount as `status` prints it. Says what is wrong if there is none.
+ */
+static int find_cgroup(const char *operand, uint64_t *id)
+{
+    EF_FREE char *mount = ef_cgroup_find_mount();
+    EF_FREE char *from_mount = mount && *operand ? ef_format("%s/%s", mount, operand) : NULL;
+    int result = identify(operand, id);
+
+    if (result == 0 || (result == -ENOENT && from_mount && identify(from_mount, id) == 0))
+        return 0;
+
+    EF_FREE char *shown = ef_escape_text(operand);
+
+    ef_say("'%s' is not a cgroup: %s; name a folder below %s", shown,
+           result == -ENOTDIR ? "it is no folder of the cgroup2 mount" : strerror(-result),
+           mount ? mount : "that mount");
+    return result;
+}
 
 /* For `reload`, which runs in another folder. Links stay, so that repointing one takes effect. */
 static json_t *absolute_policies(const struct ef_strings *policies)
@@ -59,7 +98,7 @@ static int run_tag(const struct ef_call *call)
 
     if (ef_image_load(&load, &image) < 0)
         return EF_EXIT_USAGE;
-    if (ef_cgroup_operand(call->operands[0], &id) < 0)
+    if (find_cgroup(call->operands[0], &id) < 0)
         return EF_EXIT_FAILED;
     if (ef_daemon_ask(EF_VERB_TAG,
                       json_pack("{s:I, s:o}", "fence", (json_int_t)id, "policies",
@@ -99,4 +138,31 @@ const struct ef_command ef_command_tag = {
     .max_operands = 1,
     .completion = EF_COMPLETE_CGROUP,
     .run = run_tag,
+};
+
+static int run_untag(const struct ef_call *call)
+{
+    struct ef_error error;
+    uint64_t id = 0;
+
+    if (find_cgroup(call->operands[0], &id) < 0)
+        return EF_EXIT_FAILED;
+    if (ef_daemon_ask(EF_VERB_UNTAG, json_pack("{s:I}", "fence", (json_int_t)id), NULL, NULL,
+                      &error) == 0)
+        return EF_EXIT_OK;
+    ef_say("%s", error.text);
+    return EF_EXIT_FAILED;
+}
+
+const struct ef_command ef_command_untag = {
+    .name = "untag",
+    .usage = "CGROUP",
+    .summary = "Remove a cgroup's fence (root)",
+    .description =
+        "Fences above and below it stay. A binding that matches the cgroup tags it again "
+        "at the next reload.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .completion = EF_COMPLETE_CGROUP,
+    .run = run_untag,
 };

@@ -8,8 +8,8 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "cli/enable/shims.h"
 #include "cli/enable/startup.h"
-#include "launch/shims.h"
 
 #define LIST_SIZE_MAX (1U << 20)
 #define SHEBANG_MAX 127

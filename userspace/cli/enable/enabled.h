@@ -20,6 +20,3 @@ int ef_enabled_add(const char *command, const struct ef_strings *startup_files,
 
 /* With the last command, all the rest goes too. */
 int ef_enabled_remove(const char *command, struct ef_error *error);
-
-/* What a shim does. `words` are its path and its arguments. */
-int ef_enabled_start(const struct ef_command *const *commands, char **words);

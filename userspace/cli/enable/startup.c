@@ -9,7 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/file.h"
-#include "launch/shims.h"
+#include "cli/enable/shims.h"
 #include "policy/resolve/lend_clients.h"
 
 #define FILE_SIZE_MAX (16U << 20)

@@ -12,23 +12,6 @@
 #include "base/suggest.h"
 #include "cli/framework/help.h"
 
-const struct ef_command *ef_command_find(const struct ef_command *const *commands, const char *name)
-{
-    struct ef_suggestion suggestion = {.typed = name + strspn(name, "-")};
-    EF_FREE char *shown = ef_argument_show(name);
-
-    for (; *commands; commands++) {
-        if (strcmp((*commands)->name, name) == 0)
-            return *commands;
-        ef_suggestion_offer(&suggestion, (*commands)->name);
-    }
-    if (suggestion.best)
-        ef_say("unknown command '%s'; did you mean '%s'?", shown, suggestion.best);
-    else
-        ef_say("unknown command '%s'; 'envfence --help' lists the commands", shown);
-    return NULL;
-}
-
 static void call_clear(struct ef_call *call)
 {
     for (size_t i = 0; i < ef_command_option_count(call->command); i++)

@@ -3,10 +3,6 @@
 
 #include "cli/framework/command.h"
 
-/* If there is no such command, says so with a suggestion, and returns NULL. */
-const struct ef_command *ef_command_find(const struct ef_command *const *commands,
-                                         const char *name);
-
 /* Parses what follows the command's name, up to a NULL, runs it and returns its exit status. */
 int ef_command_invoke(const struct ef_command *const *commands, const struct ef_command *command,
                       char **arguments);

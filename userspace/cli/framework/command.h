@@ -1,11 +1,12 @@
 /* A command describes itself once. Parsing, --help and the completions all read that. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "base/error.h"
 #include "base/exit.h"
 #include "base/memory.h"
 #include "base/strings.h"
+
+#include <stdbool.h>
 
 /* What a shell should offer for an argument. */
 enum ef_completion {
@@ -77,3 +78,10 @@ int ef_call_reject(const struct ef_call *call, const char *format, ...) EF_PRINT
 
 /* Returns an argument in a form fit for a message: escaped, and cut at an `=`. */
 char *ef_argument_show(const char *argument);
+
+/* Asks on the terminal whether to go ahead. Anything but a yes is an error, as is no terminal. */
+int ef_consent_ask(struct ef_error *error);
+
+/* If there is no such command, says so with a suggestion, and returns NULL. */
+const struct ef_command *ef_command_find(const struct ef_command *const *commands,
+                                         const char *name);

@@ -64,14 +64,6 @@ struct ef_proposal {
 void ef_proposal_write(struct ef_proposal *proposal, struct ef_observations *observations,
                        FILE *out);
 
-/* Writes a `show` line for each socket, commented out where that would give secrets away. */
-void ef_proposal_write_sockets(struct ef_proposal *proposal,
-                               const struct ef_observations *observations, FILE *out);
-
-/* Writes a line for each file, always commented out. */
-void ef_proposal_write_files(struct ef_proposal *proposal,
-                             const struct ef_observations *observations, FILE *out);
-
 /* Judges a name with a value that no rule is likely to single out. */
 const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
                                               bool insider);

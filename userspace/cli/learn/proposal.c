@@ -2,9 +2,6 @@
  * The text of a learned policy. A name reaches a rule only through policy/syntax/format.h, and a
  * comment only escaped, so none can start a line or become a wildcard.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "advice/generalise.h"
 #include "advice/remedy.h"
 #include "automaton/pattern.h"
@@ -12,8 +9,13 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/learn/learn.h"
+#include "policy/lint/escape_sockets.h"
+#include "policy/match.h"
 #include "policy/names.h"
 #include "policy/syntax/format.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #define LINE_WIDTH 100
 
@@ -296,6 +298,51 @@ static void print_head(const struct writer *writer, const struct ef_preset_choic
                 choice->included);
 }
 
+/* Writes a `show` line for each socket, commented out where that would give secrets away. */
+static void print_sockets(struct ef_proposal *proposal, const struct ef_observations *observations,
+                          FILE *out)
+{
+    const char *socket = NULL;
+    const json_t *unused = NULL;
+
+    if (json_object_size(observations->sockets) > 0)
+        fputs("\n# Sockets that were made outside, or are granted. Every tool gets whatever their "
+              "servers hand out.\n",
+              out);
+    json_object_foreach (observations->sockets, socket, unused) {
+        const struct ef_escape_socket *escape = ef_escape_socket_at(socket);
+        EF_FREE char *line = ef_remedy_for_path(EF_KEYWORD_SHOW, socket);
+        bool is_granted =
+            ef_tables_match_path(proposal->start->tables, socket)->access == EF_PATH_GUARDED;
+
+        if (escape)
+            fprintf(out, "# %s  # WARNING: %s, which %s\n", line, escape->name, escape->danger);
+        else if (is_granted)
+            fprintf(out, "# %s  # WARNING: would undo its grant\n", line);
+        else
+            fprintf(out, "%s\n", line);
+        proposal->warnings += escape || is_granted;
+    }
+}
+
+/* Writes a line for each file, always commented out. */
+static void print_files(struct ef_proposal *proposal, const struct ef_observations *observations,
+                        FILE *out)
+{
+    const char *line = NULL;
+    const json_t *unused = NULL;
+
+    if (json_object_size(observations->files) > 0)
+        fputs(
+            "\n# Hidden or protected files that were used. A `show` gives one to every tool, and a "
+            "`lend` to one program.\n",
+            out);
+    json_object_foreach (observations->files, line, unused) {
+        fprintf(out, "# %s  # WARNING: may hold a secret, or run outside the fence\n", line);
+        proposal->warnings++;
+    }
+}
+
 void ef_proposal_write(struct ef_proposal *proposal, struct ef_observations *observations,
                        FILE *out)
 {
@@ -322,7 +369,7 @@ void ef_proposal_write(struct ef_proposal *proposal, struct ef_observations *obs
     print_head(&writer, &choice, out);
     for (size_t i = 0; i < order.count; i++)
         print_group(&writer, order.items[i], out);
-    ef_proposal_write_sockets(proposal, observations, out);
-    ef_proposal_write_files(proposal, observations, out);
+    print_sockets(proposal, observations, out);
+    print_files(proposal, observations, out);
     print_inherited(&writer, &choice, out);
 }

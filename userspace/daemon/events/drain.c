@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "daemon/registry/container_records.h"
+#include "daemon/loop.h"
 #include "daemon/registry/fences.h"
-#include "daemon/systemd.h"
+#include "daemon/state/fence_records.h"
 #include "event/record.h"
 #include "loader/maps.h"
 #include "loader/migration/versions.h"

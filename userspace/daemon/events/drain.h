@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "daemon/loop.h"
 #include "daemon/registry/registry.h"
-#include "daemon/timer.h"
 #include "event/event.h"
 
 /* `fence` is 0 for a loss that belongs to none. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "daemon/timer.h"
+#include "daemon/loop.h"
 #include "event/event.h"
 
 struct ef_events_file {

@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
-#include "daemon/systemd.h"
+#include "daemon/loop.h"
 #include "event/describe.h"
 #include "event/json.h"
 

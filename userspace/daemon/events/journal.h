@@ -1,7 +1,7 @@
 /* Sends events to the journal, if there is one, with a rate limit for each fence. */
 #pragma once
 
-#include "daemon/timer.h"
+#include "daemon/loop.h"
 #include "event/event.h"
 
 struct ef_journal {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "control/metrics.h"
+#include "control/status_text.h"
 
 /* A skipped check and a cgroup left unbound are only counted: neither wakes the daemon. */
 #define REFRESH (15 * EF_SECOND)

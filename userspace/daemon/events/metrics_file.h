@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "daemon/timer.h"
+#include "daemon/loop.h"
 
 struct ef_metrics_file {
     const char *path; /* NULL if there is none */

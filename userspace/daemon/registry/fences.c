@@ -1,9 +1,12 @@
 #include "daemon/registry/fences.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
+#include "base/escape.h"
+#include "host/cgroup.h"
 #include "loader/maps.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 int ef_fences_around(const struct ef_guard *guard, const struct ef_cgroup *cgroup,
                      uint64_t ids[EF_NESTING_MAX])
@@ -180,4 +183,76 @@ void ef_fences_retire_vanished(struct ef_registry *registry)
         if (entry->vanished)
             ef_registry_retire(registry, entry->id, NULL);
     }
+}
+
+static int check_processes(const struct ef_cgroup *cgroup, void *guard)
+{
+    EF_FREE pid_t *pids = NULL;
+    size_t count = 0;
+    int result = ef_cgroup_processes(cgroup, &pids, &count);
+
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = ef_guard_is_tracked(guard, pids[i]) ? 0 : -EAGAIN;
+    return result;
+}
+
+/* A process without a record that forks during the search raises the count, and the reset fails. */
+static bool recover(struct ef_guard *guard, uint64_t id)
+{
+    EF_AUTO(ef_cgroup_close) struct ef_cgroup cgroup = EF_NO_CGROUP;
+    struct ef_fence fence;
+
+    return ef_guard_read_fence(guard, id, &fence) == 0 &&
+           ef_cgroup_open_id(guard->cgroups, id, &cgroup) == 0 &&
+           ef_cgroup_walk(&cgroup, EF_LEVELS, check_processes, guard) == 0 &&
+           ef_guard_retrack_fence(guard, id, fence.untracked) == 0;
+}
+
+bool ef_fences_recover_untracked(struct ef_registry *registry)
+{
+    struct ef_fence_entry *entry = NULL;
+    bool any_left = false;
+
+    TAILQ_FOREACH (entry, &registry->fences, all) {
+        if (entry->untracked && recover(registry->guard, entry->id))
+            ef_registry_mark_untracked(registry, entry, false);
+        any_left |= entry->untracked;
+    }
+    return any_left;
+}
+
+int ef_forbidden_cgroups_list(int mount, struct ef_strings *paths, struct ef_error *error)
+{
+    const pid_t pids[] = {1, getpid()};
+
+    for (size_t i = 0; i < EF_COUNT(pids); i++) {
+        EF_AUTO(ef_cgroup_close) struct ef_cgroup cgroup = EF_NO_CGROUP;
+        int result = ef_cgroup_open_of(mount, pids[i], &cgroup);
+
+        if (result < 0)
+            return ef_fail(error, result, "cannot find the cgroup of PID %d: %m", pids[i]);
+        ef_strings_add(paths, cgroup.path);
+    }
+    return 0;
+}
+
+int ef_forbidden_cgroups_check(const struct ef_strings *forbidden, const char *path,
+                               struct ef_error *error)
+{
+    EF_FREE char *shown = ef_escape_text(path);
+
+    if (strcmp(path, "/") == 0)
+        return ef_fail(error, -EPERM,
+                       "the root cgroup holds the whole host, PID 1 included, and cannot be a "
+                       "fence; choose a cgroup below it");
+    if (ef_cgroup_path_contains(path, forbidden->items[0]))
+        return ef_fail(error, -EPERM,
+                       "%s holds PID 1, which the guard could not stop; choose another cgroup",
+                       shown);
+    if (ef_cgroup_path_contains(path, forbidden->items[1]))
+        return ef_fail(error, -EPERM,
+                       "%s holds the daemon, which has to move processes outside it; choose "
+                       "another cgroup",
+                       shown);
+    return 0;
 }

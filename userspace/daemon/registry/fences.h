@@ -1,6 +1,8 @@
 /* Changes the fences in the kernel, and keeps the registry in step with those that change there. */
 #pragma once
 
+#include "base/error.h"
+#include "base/strings.h"
 #include "daemon/registry/registry.h"
 #include "host/cgroup.h"
 #include "loader/guard.h"
@@ -44,3 +46,13 @@ void ef_fences_retire_vanished(struct ef_registry *registry);
  * time.
  */
 void ef_fences_look_up_cgroups(const struct ef_guard *guard);
+
+/* Restores each untracked fence whose processes all have a record. Returns whether any is left. */
+bool ef_fences_recover_untracked(struct ef_registry *registry);
+
+/* Lists the cgroups that no fence may contain: PID 1's and the daemon's own. */
+int ef_forbidden_cgroups_list(int mount, struct ef_strings *paths, struct ef_error *error);
+
+/* Fails if a fence at `path` would contain one of those. */
+int ef_forbidden_cgroups_check(const struct ef_strings *forbidden, const char *path,
+                               struct ef_error *error);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/timer.h"
+#include "daemon/loop.h"
 #include "policy/image/image.h"
 
 static int compare_ids(const void *left, const void *right)

@@ -4,8 +4,8 @@
 #include <sys/queue.h>
 
 #include "abi/state.h"
-#include "daemon/registry/index.h"
-#include "daemon/registry/quota.h"
+#include "base/index.h"
+#include "daemon/quota.h"
 #include "policy/policy.h"
 
 /* The owner of an image that an earlier daemon loaded, until a fence that uses it is found. */

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "daemon/loop.h"
 #include "daemon/registry/registry.h"
-#include "daemon/timer.h"
 #include "policy/image/image.h"
 
 /*

@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
-#include "daemon/registry/container_records.h"
 #include "daemon/registry/fences.h"
-#include "daemon/requests/forbidden_cgroups.h"
+#include "daemon/state/fence_records.h"
 #include "daemon/state/root_policies.h"
 #include "loader/maps.h"
 #include "policy/load/container_grants.h"

@@ -1,19 +1,17 @@
 #include "daemon/requests/reload.h"
 
+#include "base/escape.h"
+#include "base/json.h"
+#include "daemon/registry/fences.h"
+#include "daemon/state/fallback.h"
+#include "daemon/state/fence_records.h"
+#include "daemon/state/root_policies.h"
+#include "loader/maps.h"
+
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include "base/escape.h"
-#include "base/json.h"
-#include "daemon/registry/container_records.h"
-#include "daemon/registry/fences.h"
-#include "daemon/requests/forbidden_cgroups.h"
-#include "daemon/requests/tags.h"
-#include "daemon/state/fallback.h"
-#include "daemon/state/root_policies.h"
-#include "loader/maps.h"
 
 struct change {
     uint64_t fence;
@@ -162,7 +160,7 @@ static int plan_tag(struct plan *plan, const struct ef_fence_entry *entry, json_
 {
     EF_AUTO(ef_strings_clear) struct ef_strings arguments = {0};
     struct ef_loaded_image *image = NULL;
-    int result = ef_tags_read_policies(entry->id, &arguments);
+    int result = ef_tag_record_read(entry->id, &arguments);
 
     if (result < 0) {
         ef_error_set(plan->error, "there is no record of the policy that it was tagged with");

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "daemon/registry/fences.h"
 #include "daemon/registry/images.h"
-#include "daemon/state/run_summaries.h"
+#include "daemon/state/runs.h"
 #include "loader/maps.h"
 
 /* Opens the caller's cgroup, if the caller may have another fence below it. */

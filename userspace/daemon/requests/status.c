@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "daemon/registry/container_records.h"
 #include "daemon/registry/fences.h"
+#include "daemon/state/fence_records.h"
 #include "daemon/state/runs.h"
 #include "event/event.h"
 #include "loader/maps.h"

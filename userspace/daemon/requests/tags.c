@@ -1,72 +1,13 @@
 #include "daemon/requests/tags.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/escape.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "daemon/registry/fences.h"
 #include "daemon/registry/images.h"
-#include "daemon/requests/forbidden_cgroups.h"
+#include "daemon/state/fence_records.h"
 #include "loader/maps.h"
 
-#define FOLDER EF_RUN_FOLDER "/tags"
-
-static char *file_of(uint64_t fence)
-{
-    return ef_format(FOLDER "/%" PRIu64, fence);
-}
-
-char *ef_tags_format_policies(const struct ef_strings *policies)
-{
-    EF_AUTO(ef_strings_clear) struct ef_strings lines = {0};
-
-    for (size_t i = 0; i < policies->count; i++) {
-        EF_FREE char *line = ef_escape_text(policies->items[i]);
-
-        ef_strings_add(&lines, line);
-    }
-    return ef_strings_join(&lines, "\n");
-}
-
-static int write_policies(const char *file, const struct ef_strings *policies,
-                          struct ef_error *error)
-{
-    EF_FREE char *text = ef_tags_format_policies(policies);
-    int result = ef_folder_make(FOLDER, 0700);
-
-    if (result == 0)
-        result = ef_file_replace(file, 0600, text, strlen(text));
-    return result < 0 ? ef_fail(error, result, "cannot write %s: %m", file) : 0;
-}
-
-int ef_tags_read_policies(uint64_t fence, struct ef_strings *policies)
-{
-    EF_FREE char *file = file_of(fence);
-    EF_FREE char *text = NULL;
-    int result = ef_file_read(AT_FDCWD, file, EF_REQUEST_JSON_MAX, &text, NULL);
-    char *rest = text;
-
-    for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-        EF_FREE char *policy = ef_unescape(line);
-
-        if (!policy)
-            return -EBADMSG;
-        ef_strings_add(policies, policy);
-    }
-    return result == 0 && policies->count == 0 ? -ENODATA : result;
-}
-
-void ef_tags_forget(uint64_t fence)
-{
-    EF_FREE char *file = file_of(fence);
-
-    unlink(file);
-}
+#include <stdio.h>
+#include <unistd.h>
 
 /* Returns the most fences that any process in this one's subtree is now inside. */
 static int deepest_nesting(const struct ef_registry *registry, const struct ef_cgroup *cgroup)
@@ -132,13 +73,13 @@ int ef_tags_set(struct ef_registry *registry, const struct ef_request *request, 
      * The record takes the old one's place only once the fence has changed. That is a rename, which
      * needs no room, so a failure at any step leaves both the fence and its record as they were.
      */
-    EF_FREE char *file = file_of(cgroup.id);
+    EF_FREE char *file = ef_tag_record_path(cgroup.id);
     EF_FREE char *draft = ef_format("%s.new", file);
     const struct ef_upload upload = {.tables = request->image.tables,
                                      .bytes = request->image_bytes,
                                      .size = request->image_size};
 
-    result = write_policies(draft, &request->policies, error);
+    result = ef_tag_record_write(draft, &request->policies, error);
     if (result == 0)
         result = ef_images_store_successor(registry, &upload, entry ? entry->image : NULL, &image,
                                            error);

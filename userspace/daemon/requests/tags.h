@@ -8,10 +8,3 @@
 int ef_tags_set(struct ef_registry *registry, const struct ef_request *request, json_t *answer,
                 struct ef_error *error);
 int ef_tags_remove(struct ef_registry *registry, uint64_t fence, struct ef_error *error);
-
-/* POLICY arguments as one text: a line each, escaped. */
-char *ef_tags_format_policies(const struct ef_strings *policies);
-/* The POLICY arguments that a cgroup was tagged with. */
-int ef_tags_read_policies(uint64_t fence, struct ef_strings *policies);
-/* Removes that record. */
-void ef_tags_forget(uint64_t fence);

@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "daemon/loop.h"
 #include "daemon/registry/fences.h"
 #include "daemon/requests/containers.h"
 #include "daemon/requests/reload.h"
 #include "daemon/requests/start_run.h"
 #include "daemon/requests/status.h"
 #include "daemon/requests/tags.h"
-#include "daemon/state/run_summaries.h"
-#include "daemon/systemd.h"
+#include "daemon/state/runs.h"
 
 json_t *ef_dispatch_refusal(const struct ef_error *error)
 {

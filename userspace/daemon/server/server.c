@@ -11,9 +11,8 @@
 #include "base/descriptor.h"
 #include "base/json.h"
 #include "control/request.h"
-#include "daemon/registry/quota.h"
-#include "daemon/systemd.h"
-#include "daemon/timer.h"
+#include "daemon/loop.h"
+#include "daemon/quota.h"
 
 #define TIME_LIMIT (10 * EF_SECOND) /* to send a request, and again to take the answer */
 

@@ -1,13 +1,13 @@
 #include "daemon/state/root_policies.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/json.h"
 #include "daemon/registry/images.h"
-#include "daemon/requests/tags.h"
+#include "daemon/state/fence_records.h"
 #include "loader/guard.h"
 #include "policy/load/load.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /* What came of one load, or of one succession. */
 struct outcome {
@@ -127,7 +127,7 @@ static int load_once(struct ef_root_policies *policies, char *description,
 int ef_root_policies_load(struct ef_root_policies *policies, const struct ef_strings *arguments,
                           struct ef_loaded_image **image, struct ef_error *error)
 {
-    EF_FREE char *description = ef_tags_format_policies(arguments);
+    EF_FREE char *description = ef_tag_record_format(arguments);
 
     return load_once(policies, description, arguments, NULL, image, error);
 }

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "daemon/registry/registry.h"
-#include "daemon/state/private.h"
+#include "daemon/state/private_folders.h"
+
+#include <jansson.h>
 
 /* A run's summary. It outlives the fence, so that `why` can give it again. */
 struct ef_run_summary {
@@ -54,3 +56,13 @@ int ef_runs_count_violations(const struct ef_runs *runs, uint64_t fence, uid_t u
 
 /* Stops watching. A later daemon takes over. */
 void ef_runs_close(struct ef_runs *runs);
+
+void ef_run_summaries_keep(struct ef_fence_entry *entry, const char *text);
+
+/*
+ * Returns those of the user's runs, oldest first, each with its `cgroup`, the time at which it
+ * `started`, and any `setuid` program that went without its rights. If there are fences `around`
+ * the caller, only they count, and otherwise the latest few.
+ */
+json_t *ef_run_summaries_list(const struct ef_runs *runs, uid_t user, const uint64_t *around,
+                              size_t around_count);

@@ -1,12 +1,133 @@
 #include "loader/migration/migration.h"
 
+#include "base/descriptor.h"
+#include "base/file.h"
+#include "host/cgroup.h"
+#include "loader/migration/versions.h"
+#include "loader/pins.h"
+
 #include <bpf/bpf.h>
+#include <fcntl.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "base/descriptor.h"
-#include "host/cgroup.h"
-#include "loader/migration/earlier_maps.h"
-#include "loader/pins.h"
+#define STATE "state"
+#define NEXT_STATE "next-state"
+
+/* During a migration, each map that is replaced is pinned as `vNUMBER-NAME`. That pin of `state` is
+ * made first and removed first, so the migration is under way while it exists. */
+static char *aside(const struct ef_version *version, const char *name)
+{
+    return ef_format("v%u-%s", version->number, name);
+}
+
+static bool is_aside(const struct ef_version *version, const char *name)
+{
+    EF_FREE char *pin = aside(version, name);
+
+    return ef_pin_exists(pin);
+}
+
+static int open_earlier_map(const struct ef_version *version, const char *name)
+{
+    EF_FREE char *pin = aside(version, name);
+
+    return ef_pin_open(pin);
+}
+
+/* Returns the version that is being migrated, or NULL. */
+static const struct ef_version *version_under_way(void)
+{
+    const struct ef_version *version = ef_version_find(1);
+
+    while (version && !is_aside(version, STATE))
+        version = ef_version_find(version->number + 1);
+    return version;
+}
+
+/* There is a `state` at every moment, or an earlier release would take the folder for its own. */
+static int replace_state(const struct ef_version *version)
+{
+    const struct bpf_map_create_opts options = {.sz = sizeof(options), .map_flags = BPF_F_MMAPABLE};
+    const struct ef_state empty = {.version = EF_STATE_VERSION};
+    EF_FREE char *pin = aside(version, STATE);
+    EF_CLOSE int earlier = ef_pin_open(STATE);
+    EF_CLOSE int next =
+        bpf_map_create(BPF_MAP_TYPE_ARRAY, STATE, sizeof(uint32_t), sizeof(empty), 1, &options);
+    int result = next < 0 ? next : bpf_map_update_elem(next, &(uint32_t){0}, &empty, BPF_ANY);
+
+    ef_pin_remove(pin);
+    ef_pin_remove(NEXT_STATE);
+    if (result == 0)
+        result = ef_pin_add(earlier, pin);
+    if (result == 0)
+        result = ef_pin_add(next, NEXT_STATE);
+    return result < 0 ? result : ef_pin_rename(NEXT_STATE, STATE);
+}
+
+/* Frees the usual names for this version's maps, and pins its `state`. It can be repeated. */
+static int set_maps_aside(const struct ef_version *version)
+{
+    uint32_t pinned = 0;
+    int result = ef_pins_read_version(&pinned);
+
+    if (result == 0 && pinned == version->number)
+        result = replace_state(version);
+    for (const char *const *name = version->replaced_maps; result == 0 && *name; name++) {
+        EF_FREE char *pin = aside(version, *name);
+
+        if (!ef_pin_exists(pin))
+            result = ef_pin_rename(*name, pin);
+    }
+    return result;
+}
+
+static bool is_listed(const char *const *names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+void ef_migration_undo(const struct ef_version *version)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings names = {0};
+    EF_FREE char *state = aside(version, STATE);
+
+    for (const char *const *name = version->replaced_maps; *name; name++) {
+        EF_FREE char *pin = aside(version, *name);
+
+        ef_pin_rename(pin, *name);
+    }
+    ef_pin_rename(state, STATE);
+
+    /* The sets of programs are folders, which this does not remove. */
+    ef_folder_list(AT_FDCWD, EF_PIN_FOLDER, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+
+        if (strcmp(name, STATE) != 0 && !is_listed(version->replaced_maps, name) &&
+            !is_listed(version->shared_maps, name))
+            ef_pin_remove(name);
+    }
+}
+
+/* Unpins those of every version. */
+static void drop_earlier_maps(void)
+{
+    const struct ef_version *version = ef_version_find(1);
+
+    for (; version; version = ef_version_find(version->number + 1)) {
+        EF_FREE char *state = aside(version, STATE);
+
+        ef_pin_remove(state);
+        for (const char *const *name = version->replaced_maps; *name; name++) {
+            EF_FREE char *pin = aside(version, *name);
+
+            ef_pin_remove(pin);
+        }
+    }
+}
 
 static int fail(const struct ef_version *version, int code, struct ef_error *error)
 {
@@ -21,11 +142,11 @@ int ef_migration_begin(const struct ef_version **version, struct ef_error *error
     uint32_t pinned = 0;
 
     ef_pins_read_version(&pinned);
-    *version = pinned >= EF_STATE_MAPS_SINCE ? ef_earlier_maps_find() : ef_version_find(pinned);
+    *version = pinned >= EF_STATE_MAPS_SINCE ? version_under_way() : ef_version_find(pinned);
     if (!*version)
         return 0;
 
-    int result = ef_earlier_maps_set_aside(*version);
+    int result = set_maps_aside(*version);
     EF_CLOSE int map = result < 0 ? result : ef_pin_open("state");
     EF_AUTO(ef_state_unmap) struct ef_state *state = map < 0 ? NULL : ef_state_map(map);
 
@@ -41,7 +162,7 @@ int ef_migration_begin(const struct ef_version **version, struct ef_error *error
 
 static int read_state(const struct ef_version *version, struct ef_state *state)
 {
-    EF_CLOSE int map = ef_earlier_map_open(version, "state");
+    EF_CLOSE int map = open_earlier_map(version, "state");
     EF_FREE void *earlier = ef_alloc(version->state_size, 1);
     int result = map < 0 ? map : bpf_map_lookup_elem(map, &(uint32_t){0}, earlier);
 
@@ -52,7 +173,7 @@ static int read_state(const struct ef_version *version, struct ef_state *state)
 static int copy_tier(const struct ef_version *version, const struct ef_guard *guard,
                      enum ef_tier tier)
 {
-    EF_CLOSE int map = ef_earlier_map_open(version, ef_tier_map_name(tier));
+    EF_CLOSE int map = open_earlier_map(version, ef_tier_map_name(tier));
     EF_FREE struct ef_tables *tables = ef_alloc(ef_tier_size(tier), 1);
     EF_FREE uint64_t *images = NULL;
     size_t count = 0;
@@ -78,7 +199,7 @@ static int copy_tier(const struct ef_version *version, const struct ef_guard *gu
 static int pass_fences(const struct ef_version *version, const struct ef_guard *guard,
                        enum ef_operation operation)
 {
-    EF_CLOSE int map = ef_earlier_map_open(version, "fences");
+    EF_CLOSE int map = open_earlier_map(version, "fences");
     EF_FREE void *earlier = ef_alloc(version->fence_size, 1);
     EF_FREE uint64_t *ids = NULL;
     size_t count = 0;
@@ -140,11 +261,6 @@ void ef_migration_commit(const struct ef_guard *guard)
     guard->state->migration = EF_MIGRATION_COMMITTED;
 }
 
-void ef_migration_undo(const struct ef_version *version)
-{
-    ef_earlier_maps_restore(version);
-}
-
 static int carry_host_counts(const struct ef_version *version, struct ef_state *state)
 {
     struct ef_state earlier = {0};
@@ -181,7 +297,7 @@ static int remove_stale_fences(const struct ef_guard *guard)
 
 int ef_migration_finish(const struct ef_guard *guard, struct ef_error *error)
 {
-    const struct ef_version *version = ef_earlier_maps_find();
+    const struct ef_version *version = version_under_way();
 
     if (version) {
         int result = pass_fences(version, guard, EF_OPERATION_CARRY);
@@ -193,6 +309,6 @@ int ef_migration_finish(const struct ef_guard *guard, struct ef_error *error)
         if (result < 0)
             return fail(version, result, error);
     }
-    ef_earlier_maps_drop();
+    drop_earlier_maps();
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "loader/migration/version1.h"
+#include "loader/migration/versions.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "loader/migration/versions.h"
 
 #include "base/memory.h"
-#include "loader/migration/version1.h"
 
 static const struct ef_version *const versions[] = {&ef_version_1};
 _Static_assert(EF_COUNT(versions) == EF_STATE_MAPS_SINCE - 1, "one for each earlier layout");

@@ -32,3 +32,6 @@ const struct ef_version *ef_version_find(uint32_t number);
 
 /* For a record of the ring. Returns NULL unless an earlier version has queued it. */
 void *ef_version_convert_record(const void *record, size_t *size);
+
+/* The pinned state of release 0.1.0, in version1.c. */
+extern const struct ef_version ef_version_1;

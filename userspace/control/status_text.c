@@ -1,9 +1,10 @@
-#include "control/metrics.h"
+#include "control/status_text.h"
+
+#include "base/json.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <string.h>
-
-#include "base/json.h"
 
 static void print_header(FILE *out, const char *name, const char *type, const char *help)
 {
@@ -87,4 +88,27 @@ void ef_metrics_print(FILE *out, const json_t *status)
     print_single(out, "events_unwritten", "gauge",
                  "Violations that the events file lacks, and does not yet count as lost.",
                  ef_json_number(status, "unwritten"));
+}
+
+static const char *consequence_of(const char *state)
+{
+    if (strcmp(state, "last-good") == 0)
+        return "keeps its last good policy";
+    return strcmp(state, "refusing") == 0 ? "refuses every exec" : "is ignored";
+}
+
+char *ef_binding_describe(const json_t *binding)
+{
+    const char *state = ef_json_string(binding, "state");
+    const char *error = ef_json_string(binding, "error");
+    long long cgroups = ef_json_number(binding, "cgroups");
+    EF_FREE char *line =
+        ef_format("line %lld: %s %s, %lld cgroup%s", ef_json_number(binding, "line"),
+                  ef_json_string(binding, "pattern"), ef_json_string(binding, "policy"), cgroups,
+                  cgroups == 1 ? "" : "s");
+
+    if (strcmp(state, "ok") == 0)
+        return EF_TAKE(line);
+    return ef_format("%s; it is broken, and %s: %.*s", line, consequence_of(state),
+                     (int)strcspn(error, "\n"), error);
 }

@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#include "daemon/registry/quota.h"
+#include "daemon/quota.h"
 
 /* Not under /run, which is small and often mounted noexec: builds run what they put in TMPDIR. */
 #define EF_STATE_FOLDER "/var/lib/envfence"

@@ -1,4 +1,4 @@
-#include "daemon/registry/quota.h"
+#include "daemon/quota.h"
 
 #include "abi/state.h"
 

@@ -1,13 +1,33 @@
-/* What a shim does. */
-#include <string.h>
+#include "cli/enable/shims.h"
 
 #include "base/json.h"
-#include "cli/enable/enabled.h"
+#include "base/strings.h"
 #include "cli/framework/arguments.h"
 #include "control/client.h"
 #include "host/query.h"
 #include "launch/environment.h"
-#include "launch/shims.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+void ef_shims_leave_path(void)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings kept = {0};
+    const char *search = getenv("PATH");
+    EF_FREE char *folders = search && strstr(search, EF_SHIMS_FOLDER) ? ef_strdup(search) : NULL;
+    char *rest = folders;
+
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        if (fnmatch("*/" EF_SHIMS_FOLDER, folder, FNM_LEADING_DIR) != 0)
+            ef_strings_add(&kept, folder);
+    }
+
+    EF_FREE char *shorter = ef_strings_join(&kept, ":");
+
+    if (folders)
+        setenv("PATH", kept.count > 0 ? shorter : "/usr/bin:/bin", true);
+}
 
 /* A fence that was made for something else is no reason to leave the agent's own out. */
 static bool is_inside_run_of(const char *command)
@@ -26,7 +46,7 @@ static bool is_inside_run_of(const char *command)
     return false;
 }
 
-int ef_enabled_start(const struct ef_command *const *commands, char **words)
+int ef_shim_start(const struct ef_command *const *commands, char **words)
 {
     words[0] = basename(words[0]);
     ef_shims_leave_path();

@@ -1,4 +1,4 @@
-#include "daemon/state/private.h"
+#include "daemon/state/private_folders.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "base/tree.h"
-#include "daemon/systemd.h"
+#include "daemon/loop.h"
 #include "policy/policy.h"
 
 #define NOBODY 65534

@@ -1,4 +1,4 @@
-#include "launch/descriptors.h"
+#include "launch/inherited_fds.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

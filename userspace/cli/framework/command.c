@@ -1,13 +1,17 @@
-/* What a command can ask about the way in which it was called. */
-#include <assert.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
+/* What a command can ask about its call and of its user, and how it reports a failure. */
+#include "cli/framework/command.h"
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/strings.h"
-#include "cli/framework/command.h"
+#include "base/suggest.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 size_t ef_command_option_count(const struct ef_command *command)
 {
@@ -59,4 +63,37 @@ int ef_call_reject(const struct ef_call *call, const char *format, ...)
 char *ef_argument_show(const char *argument)
 {
     return ef_escape(argument, strcspn(argument, "="));
+}
+
+int ef_consent_ask(struct ef_error *error)
+{
+    char answer[16] = "";
+
+    if (!isatty(STDIN_FILENO))
+        return ef_fail(
+            error, -ENOTTY,
+            "there is no terminal to ask on, so nothing was changed; add --yes to agree");
+    fflush(stdout);
+    fputs("Go ahead? [y/N] ", stderr);
+    if (fgets(answer, sizeof(answer), stdin) &&
+        (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0))
+        return 0;
+    return ef_fail(error, -ECANCELED, "nothing was changed");
+}
+
+const struct ef_command *ef_command_find(const struct ef_command *const *commands, const char *name)
+{
+    struct ef_suggestion suggestion = {.typed = name + strspn(name, "-")};
+    EF_FREE char *shown = ef_argument_show(name);
+
+    for (; *commands; commands++) {
+        if (strcmp((*commands)->name, name) == 0)
+            return *commands;
+        ef_suggestion_offer(&suggestion, (*commands)->name);
+    }
+    if (suggestion.best)
+        ef_say("unknown command '%s'; did you mean '%s'?", shown, suggestion.best);
+    else
+        ef_say("unknown command '%s'; 'envfence --help' lists the commands", shown);
+    return NULL;
 }

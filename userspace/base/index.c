@@ -1,4 +1,4 @@
-#include "daemon/registry/index.h"
+#include "base/index.h"
 
 #include <search.h>
 #include <stdlib.h>
