@@ -25,7 +25,7 @@ static int start(const char *annotations, const char *entries)
     if (result < 0)
         return result;
 
-    EF_FREE char *sent = ef_json_line(request, &(size_t){0});
+    EF_FREE char *sent = ef_json_line(request);
 
     assert_null(strstr(sent, "pl4nted"));
     /* By its path, since root would not trust a file in /tmp that it loads by name. */

@@ -57,11 +57,10 @@ static struct ef_event *parsed(const char *line)
 
 static void assert_forms(const struct ef_event *event, const char *json, const char *words)
 {
-    size_t length = 0;
-    EF_FREE char *line = ef_event_to_line(event, &length);
+    EF_FREE char *line = ef_event_to_line(event);
     EF_FREE char *description = ef_event_describe(event);
 
-    line[length - 1] = '\0';
+    line[strlen(line) - 1] = '\0';
     assert_string_equal(line, json);
     assert_string_equal(description, words);
 }

@@ -61,11 +61,10 @@ int main(void)
     ef_history_init(&history);
     for (int i = 0; i < EVENTS; i++) {
         EF_EVENT struct ef_event *event = ef_event_from_record(&sample.record, size, &policy, 0);
-        size_t length = 0;
-        EF_FREE char *line = ef_event_to_line(event, &length);
+        EF_FREE char *line = ef_event_to_line(event);
 
-        ef_history_add(&history, 1, event, line, length);
-        fwrite(line, 1, length, out);
+        ef_history_add(&history, 1, event, line);
+        fputs(line, out);
     }
     printf("%llu\n", EVENTS * EF_SECOND / (ef_now() - start));
     ef_history_clear(&history);

@@ -1,9 +1,9 @@
 #include "advice/agents.h"
 
-#include "policy/load/source.h"
-
 #include <string.h>
 #include <unistd.h>
+
+#include "policy/load/source.h"
 
 #define NO_DAEMON "--no-daemon"
 

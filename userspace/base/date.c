@@ -39,3 +39,11 @@ bool ef_date_parse(const char *text, struct timespec *moment)
     }
     return false;
 }
+
+int64_t ef_clock_nanoseconds(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}

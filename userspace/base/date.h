@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <time.h>
 
 /*
@@ -8,3 +9,5 @@
  * zone is in local time.
  */
 bool ef_date_parse(const char *text, struct timespec *moment);
+
+int64_t ef_clock_nanoseconds(clockid_t clock);

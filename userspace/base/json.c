@@ -37,12 +37,17 @@ long long ef_json_number(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-char *ef_json_line(const json_t *value, size_t *length)
+char *ef_json_line(const json_t *value)
 {
     EF_FREE char *text = json_dumps(value, JSON_COMPACT);
 
     if (!text)
         abort(); /* out of memory, as in memory.h */
-    *length = strlen(text) + 1;
     return ef_format("%s\n", text);
+}
+
+void ef_json_print(const json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_COMPACT);
+    fputc('\n', out);
 }

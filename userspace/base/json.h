@@ -15,5 +15,6 @@ json_t *ef_json_message(const char *message);
 const char *ef_json_string(const json_t *object, const char *key);
 long long ef_json_number(const json_t *object, const char *key);
 
-/* Returns compact text with a newline after it. */
-char *ef_json_line(const json_t *value, size_t *length);
+/* Both give compact text with a newline after it. */
+char *ef_json_line(const json_t *value);
+void ef_json_print(const json_t *value, FILE *out);

@@ -63,3 +63,8 @@ void ef_free_pointer(void *address_of_pointer)
 {
     free(*(void **)address_of_pointer);
 }
+
+FILE *ef_open_memstream(char **text, size_t *size)
+{
+    return checked(open_memstream(text, size));
+}

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 
 #define EF_AUTO(release) __attribute__((cleanup(release)))
 #define EF_FREE EF_AUTO(ef_free_pointer)
@@ -34,4 +35,5 @@ void *ef_copy(const void *bytes, size_t size) __attribute__((returns_nonnull, ma
 char *ef_strdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *ef_format(const char *format, ...) EF_PRINTF(1) __attribute__((returns_nonnull, malloc));
 
+FILE *ef_open_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 void ef_free_pointer(void *address_of_pointer);

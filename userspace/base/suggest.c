@@ -4,13 +4,9 @@
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #define WORD_MAX 40
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool same_letter(char a, char b)
 {
@@ -28,11 +24,11 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
                 cost[i][j] = i + j;
                 continue;
             }
-            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                 cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                             cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[a_length][b_length];
@@ -47,7 +43,7 @@ void ef_suggestion_offer(struct ef_suggestion *suggestion, const char *candidate
         return;
 
     size_t distance = edit_distance(suggestion->typed, typed_length, candidate, length);
-    size_t shorter = smaller(typed_length, length);
+    size_t shorter = MIN(typed_length, length);
     bool shortened = shorter >= 3 && strncasecmp(suggestion->typed, candidate, shorter) == 0;
 
     if (distance > (shorter + 1) / 3 && !shortened)

@@ -2,6 +2,9 @@
  * Inside a fence this executable is not judged, and so may start with a hostile environment. Hence
  * no setlocale or iconv, and there no NSS module: each loads code from where the environment says.
  */
+#include <nss.h>
+#include <string.h>
+
 #include "base/error.h"
 #include "cli/enable/shims.h"
 #include "cli/framework/arguments.h"
@@ -10,9 +13,6 @@
 #include "host/query.h"
 #include "launch/environment.h"
 #include "launch/lend_shim.h"
-
-#include <nss.h>
-#include <string.h>
 
 /* Each is an `ef_command_NAME`. Parsing, completions and the help, in this order, use this table.
  */

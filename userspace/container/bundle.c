@@ -114,7 +114,7 @@ int ef_bundle_add_hook(const char *folder, char *const *command, struct ef_error
         return ef_fail(error, -EBADMSG, "cannot add to the hooks of %s", shown);
 
     json_auto_t *hooks = with_hook(old, hook);
-    EF_FREE char *line = ef_json_line(hooks, &(size_t){0});
+    EF_FREE char *line = ef_json_line(hooks);
     EF_FREE char *edited = ef_format("%.*s%s:%s%s", (int)(start - text), text,
                                      start == end ? ",\"hooks\"" : "", line, end);
 

@@ -70,7 +70,7 @@ void ef_runtime_call_log(char *const *words, const char *message)
 {
     const char *file = option_value(words, "log");
     json_auto_t *entry = json_pack("{s:s, s:o}", "level", "error", "msg", ef_json_message(message));
-    EF_FREE char *line = ef_json_line(entry, &(size_t){0});
+    EF_FREE char *line = ef_json_line(entry);
 
     /* crun also has logs such as `journald:ID`, which are no files. */
     if (file && file[0] == '/')

@@ -113,7 +113,6 @@ int ef_client_ask(struct ef_client *client, enum ef_verb verb, json_t *fields,
     json_auto_t *greeting = NULL;
     EF_FREE void *bytes = NULL;
     size_t image_size = 0;
-    size_t json_size = 0;
     int result = connect_to_daemon(client, error);
 
     if (result < 0)
@@ -127,7 +126,8 @@ int ef_client_ask(struct ef_client *client, enum ef_verb verb, json_t *fields,
     if (ef_json_number(greeting, "protocol") != EF_PROTOCOL)
         return ef_fail(error, -EPROTO, "the daemon is of another release; restart it");
 
-    EF_FREE char *text = ef_json_line(request, &json_size);
+    EF_FREE char *text = ef_json_line(request);
+    size_t json_size = strlen(text);
     const struct ef_request_header header = {EF_PROTOCOL, (uint32_t)json_size, (uint32_t)image_size,
                                              (uint32_t)ef_json_number(greeting, "nonce")};
     int fd = fileno(client->stream);

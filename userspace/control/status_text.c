@@ -1,10 +1,10 @@
 #include "control/status_text.h"
 
-#include "base/json.h"
-#include "base/memory.h"
-
 #include <stdbool.h>
 #include <string.h>
+
+#include "base/json.h"
+#include "base/memory.h"
 
 static void print_header(FILE *out, const char *name, const char *type, const char *help)
 {

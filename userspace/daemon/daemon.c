@@ -1,5 +1,12 @@
 #include "daemon/daemon.h"
 
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/escape.h"
@@ -20,13 +27,6 @@
 #include "host/cgroup.h"
 #include "host/query.h"
 #include "loader/guard.h"
-
-#include <fcntl.h>
-#include <malloc.h>
-#include <sys/file.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define LOCK_FILE EF_RUN_FOLDER "/lock"
 
@@ -157,12 +157,11 @@ static void rest_file_guard(void *context)
 static void on_event(void *context, uint64_t fence, const struct ef_event *event)
 {
     struct daemon *daemon = context;
-    size_t length = 0;
-    EF_FREE char *line = ef_event_to_line(event, &length);
+    EF_FREE char *line = ef_event_to_line(event);
 
-    ef_history_add(&daemon->history, fence, event, line, length);
+    ef_history_add(&daemon->history, fence, event, line);
     ef_journal_write(&daemon->journal, fence, event);
-    ef_events_file_write(&daemon->events_file, event, line, length);
+    ef_events_file_write(&daemon->events_file, event, line);
     ef_metrics_file_note_change(&daemon->metrics_file);
 }
 

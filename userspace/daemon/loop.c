@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <time.h>
 
+#include "base/date.h"
+
 #define LIBRARY "libsystemd.so.0"
 #define SLOT(name) {"sd_" #name, (void **)&ef_sd.name},
 #define ACCURACY (EF_SECOND / 100)
@@ -29,10 +31,7 @@ int ef_systemd_load(struct ef_error *error)
 
 uint64_t ef_now(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * EF_SECOND + (uint64_t)now.tv_nsec / 1000;
+    return (uint64_t)ef_clock_nanoseconds(CLOCK_MONOTONIC) / 1000;
 }
 
 static int on_expiry(sd_event_source *source, uint64_t now, void *context)

@@ -7,13 +7,13 @@
  */
 #pragma once
 
-#include "base/error.h"
-
 #include <stdint.h>
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-event.h>
 #include <systemd/sd-journal.h>
+
+#include "base/error.h"
 
 // clang-format off
 #define EF_SYSTEMD_FUNCTIONS(X) \

@@ -7,15 +7,6 @@
 
 #include "policy/policy.h"
 
-static FILE *open_text(char **text, size_t *size)
-{
-    FILE *out = open_memstream(text, size);
-
-    if (!out)
-        abort(); /* out of memory, as in base/memory.h */
-    return out;
-}
-
 static const char *describe_operation(enum ef_operation_on_file operation)
 {
     static const char *const phrases[] = {
@@ -78,7 +69,7 @@ char *ef_event_phrase(const struct ef_event *event, const char *template, const 
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_text(&text, &size);
+    FILE *out = ef_open_memstream(&text, &size);
 
     print_phrase(out, event, template, target);
     fclose(out);
@@ -104,7 +95,7 @@ char *ef_event_describe(const struct ef_event *event)
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_text(&text, &size);
+    FILE *out = ef_open_memstream(&text, &size);
 
     if (ef_event_is_violation(event))
         fprintf(out, "%s ", ef_action_name(event->action));

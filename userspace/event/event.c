@@ -42,17 +42,9 @@ const char *ef_cause_name(enum ef_file_cause cause)
     return names[cause];
 }
 
-static int64_t now_on(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return now.tv_sec * NANOSECONDS + now.tv_nsec;
-}
-
 int64_t ef_event_clock_offset(void)
 {
-    return now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME);
+    return ef_clock_nanoseconds(CLOCK_REALTIME) - ef_clock_nanoseconds(CLOCK_BOOTTIME);
 }
 
 static char *format_time(int64_t time)
@@ -137,7 +129,7 @@ void ef_event_release(struct ef_event **event)
 
 struct ef_event *ef_event_lost(const struct ef_fence_label *fence, uint64_t count)
 {
-    struct ef_event *event = ef_event_new(&ef_kind_lost, now_on(CLOCK_REALTIME));
+    struct ef_event *event = ef_event_new(&ef_kind_lost, ef_clock_nanoseconds(CLOCK_REALTIME));
 
     if (fence)
         set_fence(event, fence);
@@ -147,7 +139,7 @@ struct ef_event *ef_event_lost(const struct ef_fence_label *fence, uint64_t coun
 
 struct ef_event *ef_event_skipped(uint64_t count)
 {
-    struct ef_event *event = ef_event_new(&ef_kind_skipped, now_on(CLOCK_REALTIME));
+    struct ef_event *event = ef_event_new(&ef_kind_skipped, ef_clock_nanoseconds(CLOCK_REALTIME));
 
     event->count = count;
     return event;

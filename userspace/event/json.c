@@ -94,11 +94,11 @@ json_t *ef_event_to_json(const struct ef_event *event)
     return object;
 }
 
-char *ef_event_to_line(const struct ef_event *event, size_t *length)
+char *ef_event_to_line(const struct ef_event *event)
 {
     json_auto_t *object = ef_event_to_json(event);
 
-    return ef_json_line(object, length);
+    return ef_json_line(object);
 }
 
 /* Each read_ function returns the first field whose word is unknown, or NULL. */

@@ -6,7 +6,7 @@
 
 json_t *ef_event_to_json(const struct ef_event *event);
 /* The same as compact text, with a newline after it. */
-char *ef_event_to_line(const struct ef_event *event, size_t *length);
+char *ef_event_to_line(const struct ef_event *event);
 
 /*
  * Fails with -EINVAL if the kind, or a word such as the action, is not one of docs/events.md. Any

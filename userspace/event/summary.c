@@ -134,10 +134,8 @@ void ef_summary_print_json(const struct ef_summary *summary, FILE *out)
 {
     EF_FREE json_t **rows = sorted_rows(summary);
 
-    for (size_t i = 0; i < json_object_size(summary->rows); i++) {
-        json_dumpf(rows[i], out, JSON_COMPACT);
-        fputc('\n', out);
-    }
+    for (size_t i = 0; i < json_object_size(summary->rows); i++)
+        ef_json_print(rows[i], out);
     if (summary->omitted > 0)
         fprintf(out, "{\"kind\":\"omitted\",\"count\":%lld}\n", summary->omitted);
 
@@ -148,7 +146,6 @@ void ef_summary_print_json(const struct ef_summary *summary, FILE *out)
         json_auto_t *line =
             json_pack("{s:s, s:I}", "kind", kind, "count", ef_json_number(row, "count"));
 
-        json_dumpf(line, out, JSON_COMPACT);
-        fputc('\n', out);
+        ef_json_print(line, out);
     }
 }

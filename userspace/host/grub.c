@@ -10,6 +10,7 @@
 
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "host/kernel.h"
 
 #define UPDATE_GRUB "/usr/sbin/update-grub"
 #define FILE_LIMIT (16U << 20)
@@ -38,14 +39,6 @@ enum ef_grub_style ef_grub_style(void)
     if (exists("/boot/grub2/grub.cfg"))
         return EF_GRUB2_MKCONFIG;
     return exists(EF_GRUB_MENU) ? EF_GRUB_MKCONFIG : EF_GRUB_NONE;
-}
-
-bool ef_lsm_list_has(const char *list, const char *name)
-{
-    EF_FREE char *names = ef_format(",%s,", list);
-    EF_FREE char *wanted = ef_format(",%s,", name);
-
-    return strstr(names, wanted) != NULL;
 }
 
 char *ef_lsm_list_with_bpf(const char *active)

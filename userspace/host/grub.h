@@ -20,9 +20,6 @@ enum ef_grub_style {
 
 enum ef_grub_style ef_grub_style(void);
 
-/* Tells whether a list of LSMs, separated by commas, has this one. */
-bool ef_lsm_list_has(const char *list, const char *name);
-
 /* Returns the value for lsm= that keeps the active LSMs and adds bpf, or NULL if a name is odd. */
 char *ef_lsm_list_with_bpf(const char *active);
 

@@ -55,16 +55,21 @@ char *ef_host_lsms(void)
     return read_line("/sys/kernel/security/lsm");
 }
 
+bool ef_lsm_list_has(const char *list, const char *name)
+{
+    EF_FREE char *names = ef_format(",%s,", list);
+    EF_FREE char *wanted = ef_format(",%s,", name);
+
+    return strstr(names, wanted) != NULL;
+}
+
 enum ef_presence ef_host_bpf_lsm(void)
 {
     EF_FREE char *lsms = ef_host_lsms();
-    char *rest = lsms;
 
-    for (const char *name; (name = strsep(&rest, ","));) {
-        if (strcmp(name, "bpf") == 0)
-            return EF_PRESENT;
-    }
-    return lsms ? EF_ABSENT : EF_UNKNOWN;
+    if (!lsms)
+        return EF_UNKNOWN;
+    return ef_lsm_list_has(lsms, "bpf") ? EF_PRESENT : EF_ABSENT;
 }
 
 char *ef_host_lockdown(void)

@@ -24,6 +24,9 @@ enum ef_preemption ef_host_preemption(void);
 char *ef_host_lsms(void);
 enum ef_presence ef_host_bpf_lsm(void);
 
+/* Tells whether a list of LSMs, separated by commas, has this one. */
+bool ef_lsm_list_has(const char *list, const char *name);
+
 /* Returns "none", "integrity" or "confidentiality", or NULL if securityfs does not tell. */
 char *ef_host_lockdown(void);
 /* Under lockdown the kernel loads no program that writes to a process's memory. */

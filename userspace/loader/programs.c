@@ -1,11 +1,5 @@
 #include "loader/programs.h"
 
-#include "base/descriptor.h"
-#include "base/memory.h"
-#include "guard.skel.h"
-#include "host/kernel.h"
-#include "loader/pins.h"
-
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
@@ -13,6 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <zlib.h>
+
+#include "base/descriptor.h"
+#include "base/memory.h"
+#include "guard.skel.h"
+#include "host/kernel.h"
+#include "loader/pins.h"
 
 const char *ef_backend_name(enum ef_backend backend)
 {

@@ -1,10 +1,10 @@
 /* One set of programs: this build's, for one back end, with or without the writing helper. */
 #pragma once
 
-#include "base/error.h"
-
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
 
 enum ef_backend {
     EF_BACKEND_LSM,

@@ -74,8 +74,7 @@ int ef_check_paths(const struct ef_call *call, const struct ef_image *image)
             "{s:i, s:o, s:s, s:I, s:O}", "v", 1, "policy", ef_json_text(image->policy.name), "mode",
             ef_mode_name(image->policy.mode), "violations", violations, "paths", rows);
 
-        json_dumpf(object, stdout, JSON_COMPACT);
-        putchar('\n');
+        ef_json_print(object, stdout);
     } else {
         print_table(rows);
     }

@@ -1,8 +1,8 @@
 /* Completion scripts, written from the table of commands. */
-#include "cli/framework/command.h"
-
 #include <stdio.h>
 #include <string.h>
+
+#include "cli/framework/command.h"
 
 /* Prints text for a place between single quotes, with a backslash before each of `special`. */
 static void print_quoted(const char *text, const char *special)

@@ -1,9 +1,9 @@
-#include "daemon/daemon.h"
+#include <unistd.h>
+
 #include "cli/framework/command.h"
 #include "control/client.h"
+#include "daemon/daemon.h"
 #include "host/query.h"
-
-#include <unistd.h>
 
 static int run_daemon(const struct ef_call *call)
 {
@@ -18,8 +18,7 @@ static int run_daemon(const struct ef_call *call)
 
     if (ef_daemon_run(&options, &error) == 0)
         return EF_EXIT_OK;
-    ef_say("%s", error.text);
-    return EF_EXIT_FAILED;
+    return ef_command_fail(&error, EF_EXIT_FAILED);
 }
 
 const struct ef_command ef_command_daemon = {
@@ -69,8 +68,7 @@ static int run_unload(const struct ef_call *call)
     (void)call;
     if (unload(&error) == 0)
         return EF_EXIT_OK;
-    ef_say("%s", error.text);
-    return EF_EXIT_FAILED;
+    return ef_command_fail(&error, EF_EXIT_FAILED);
 }
 
 const struct ef_command ef_command_unload = {

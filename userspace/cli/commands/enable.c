@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/escape.h"
 #include "base/file.h"
 #include "cli/enable/enabled.h"
@@ -6,9 +9,6 @@
 #include "cli/framework/command.h"
 #include "host/query.h"
 #include "policy/resolve/lend_clients.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Prints each start-up file that lacks the line, and appends it. */
 static void show_changes(struct ef_strings *lacking)
@@ -101,10 +101,8 @@ static int run_disable(const struct ef_call *call)
 
     if (!ef_enabled_is_name(command))
         return ef_call_reject(call, "NAME is the name of a command, such as claude");
-    if (!home || ef_enabled_remove(command, &error) < 0) {
-        ef_say("%s", error.text);
-        return EF_EXIT_FAILED;
-    }
+    if (!home || ef_enabled_remove(command, &error) < 0)
+        return ef_command_fail(&error, EF_EXIT_FAILED);
     printf("%s now starts without a fence.\n", command);
     return EF_EXIT_OK;
 }

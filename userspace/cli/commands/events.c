@@ -1,3 +1,9 @@
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
 #include "base/colour.h"
 #include "base/date.h"
 #include "base/escape.h"
@@ -10,13 +16,8 @@
 #include "event/summary.h"
 #include "host/cgroup.h"
 
-#include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
 #define TIME_SIZE 32
+#define AGE_MAX 1000000000L /* seconds */
 
 struct filter {
     const struct ef_strings *policies;
@@ -26,8 +27,6 @@ struct filter {
     char since[TIME_SIZE];
     char until[TIME_SIZE];
 };
-
-#define AGE_MAX 1000000000L /* seconds */
 
 static bool parse_age(const char *text, struct timespec *moment)
 {
@@ -163,10 +162,9 @@ static int show(const struct ef_event *event, void *context)
     if (listing->sums_up)
         return ef_summary_add(event, &listing->summary);
     if (listing->json) {
-        size_t length = 0;
-        EF_FREE char *line = ef_event_to_line(event, &length);
+        EF_FREE char *line = ef_event_to_line(event);
 
-        fwrite(line, 1, length, stdout);
+        fputs(line, stdout);
     } else {
         print_for_people(event);
     }

@@ -1,5 +1,3 @@
-#include "cli/learn/learn.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -7,6 +5,7 @@
 
 #include "base/escape.h"
 #include "cli/framework/command.h"
+#include "cli/learn/learn.h"
 #include "cli/learn/output.h"
 #include "event/saved.h"
 #include "host/query.h"
@@ -59,11 +58,9 @@ static int propose(struct learner *learner, const char *subject)
 {
     EF_FREE char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = ef_open_memstream(&text, &size);
     struct ef_error error;
 
-    if (!out)
-        abort(); /* out of memory, as in base/memory.h */
     learner->proposal.subject = subject;
     ef_observations_close(&learner->observations);
     ef_proposal_write(&learner->proposal, &learner->observations, out);
@@ -89,10 +86,8 @@ static int learn_from_file(struct learner *learner, const char *path)
     EF_FREE char *start = ef_escape_text(learner->start.policy.name);
     struct ef_error error;
 
-    if (ef_saved_events_read(path, ef_observations_add, observations, &error) < 0) {
-        ef_say("%s", error.text);
-        return EF_EXIT_NOT_STARTED;
-    }
+    if (ef_saved_events_read(path, ef_observations_add, observations, &error) < 0)
+        return ef_command_fail(&error, EF_EXIT_NOT_STARTED);
     for (void *at = json_object_iter(observations->policies); at;
          at = json_object_iter_next(observations->policies, at)) {
         const char *policy = json_object_iter_key(at);
@@ -255,10 +250,8 @@ static int run_learn(const struct ef_call *call)
         ef_supervisor_survive_broken_pipes();
     if (check_call(call) != 0 || ef_image_load(&load, &learner.start) < 0)
         return EF_EXIT_NOT_STARTED;
-    if (ef_output_prepare(&learner.output, load.policies, &error) < 0) {
-        ef_say("%s", error.text);
-        return EF_EXIT_NOT_STARTED;
-    }
+    if (ef_output_prepare(&learner.output, load.policies, &error) < 0)
+        return ef_command_fail(&error, EF_EXIT_NOT_STARTED);
     if (ef_call_has(call, "from"))
         return learn_from_file(&learner, ef_call_value(call, "from"));
     return learn_from_command(&learner, call->operands, ef_call_has(call, "withhold"));

@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/framework/command.h"
@@ -7,9 +10,6 @@
 #include "control/client.h"
 #include "policy/load/container.h"
 #include "policy/load/source.h"
-
-#include <stdlib.h>
-#include <unistd.h>
 
 #define STATE_SIZE_MAX (16U << 20)
 #define DEFAULT_POLICY "container-default"

@@ -10,10 +10,8 @@ static int run_reload(const struct ef_call *call)
     int result = ef_daemon_ask(EF_VERB_RELOAD, NULL, NULL, &answer, &error);
 
     (void)call;
-    if (result < 0) {
-        ef_say("%s", error.text);
-        return result == -EINVAL ? EF_EXIT_USAGE : EF_EXIT_FAILED;
-    }
+    if (result < 0)
+        return ef_command_fail(&error, result == -EINVAL ? EF_EXIT_USAGE : EF_EXIT_FAILED);
 
     const json_t *kept = NULL;
     size_t index = 0;

@@ -137,14 +137,12 @@ static int run_status(const struct ef_call *call)
             ef_say("the guard is still in the kernel, and enforces the fences that stand");
         status = json_pack("{s:i, s:b}", "v", 1, "live", false);
     }
-    if (prometheus) {
+    if (prometheus)
         ef_metrics_print(stdout, status);
-    } else if (ef_call_has(call, "json")) {
-        json_dumpf(status, stdout, JSON_COMPACT);
-        putchar('\n');
-    } else if (result == 0) {
+    else if (ef_call_has(call, "json"))
+        ef_json_print(status, stdout);
+    else if (result == 0)
         print_status(status);
-    }
     return result < 0 ? EF_EXIT_FAILED : EF_EXIT_OK;
 }
 

@@ -1,3 +1,11 @@
+#include <linux/magic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
 #include "abi/state.h"
 #include "base/escape.h"
 #include "base/json.h"
@@ -6,14 +14,6 @@
 #include "control/client.h"
 #include "host/cgroup.h"
 #include "policy/load/load.h"
-
-#include <linux/magic.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 static int identify(const char *path, uint64_t *id)
 {
@@ -103,10 +103,8 @@ static int run_tag(const struct ef_call *call)
     if (ef_daemon_ask(EF_VERB_TAG,
                       json_pack("{s:I, s:o}", "fence", (json_int_t)id, "policies",
                                 absolute_policies(load.policies)),
-                      &image, &answer, &error) < 0) {
-        ef_say("%s", error.text);
-        return EF_EXIT_FAILED;
-    }
+                      &image, &answer, &error) < 0)
+        return ef_command_fail(&error, EF_EXIT_FAILED);
 
     warn_of_idle_grants(&image.policy);
     if (ef_json_number(answer, "nesting") > EF_NESTING_MAX)
@@ -150,8 +148,7 @@ static int run_untag(const struct ef_call *call)
     if (ef_daemon_ask(EF_VERB_UNTAG, json_pack("{s:I}", "fence", (json_int_t)id), NULL, NULL,
                       &error) == 0)
         return EF_EXIT_OK;
-    ef_say("%s", error.text);
-    return EF_EXIT_FAILED;
+    return ef_command_fail(&error, EF_EXIT_FAILED);
 }
 
 const struct ef_command ef_command_untag = {

@@ -1,5 +1,3 @@
-#include "cli/why/why.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +7,7 @@
 #include "base/json.h"
 #include "cli/framework/command.h"
 #include "cli/why/search.h"
+#include "cli/why/why.h"
 #include "control/client.h"
 #include "policy/load/load.h"
 
@@ -148,10 +147,8 @@ static int run_why(const struct ef_call *call)
     if (load.policies->count > 0 && ef_image_load(&load, &lookup.given) < 0)
         return EF_EXIT_USAGE;
     if (ef_search_run(&search, file, &error) < 0 ||
-        (!file && ef_daemon_ask(EF_VERB_RUNS, NULL, NULL, &answer, &error) < 0)) {
-        ef_say("%s", error.text);
-        return EF_EXIT_FAILED;
-    }
+        (!file && ef_daemon_ask(EF_VERB_RUNS, NULL, NULL, &answer, &error) < 0))
+        return ef_command_fail(&error, EF_EXIT_FAILED);
 
     bool has_event = search.own.count + search.children.count > 0;
 

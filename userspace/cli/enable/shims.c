@@ -1,15 +1,15 @@
 #include "cli/enable/shims.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/framework/arguments.h"
 #include "control/client.h"
 #include "host/query.h"
 #include "launch/environment.h"
-
-#include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 
 void ef_shims_leave_path(void)
 {

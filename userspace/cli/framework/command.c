@@ -1,17 +1,17 @@
 /* What a command can ask about its call and of its user, and how it reports a failure. */
 #include "cli/framework/command.h"
 
-#include "base/error.h"
-#include "base/escape.h"
-#include "base/strings.h"
-#include "base/suggest.h"
-
 #include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/strings.h"
+#include "base/suggest.h"
 
 size_t ef_command_option_count(const struct ef_command *command)
 {
@@ -96,4 +96,10 @@ const struct ef_command *ef_command_find(const struct ef_command *const *command
     else
         ef_say("unknown command '%s'; 'envfence --help' lists the commands", shown);
     return NULL;
+}
+
+int ef_command_fail(const struct ef_error *error, int status)
+{
+    ef_say("%s", error->text);
+    return status;
 }

@@ -1,12 +1,12 @@
 /* A command describes itself once. Parsing, --help and the completions all read that. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "base/exit.h"
 #include "base/memory.h"
 #include "base/strings.h"
-
-#include <stdbool.h>
 
 /* What a shell should offer for an argument. */
 enum ef_completion {
@@ -75,6 +75,9 @@ const struct ef_strings *ef_call_values(const struct ef_call *call, const char *
 
 /* Reports a wrong call, points to --help, and returns the command's exit status for one. */
 int ef_call_reject(const struct ef_call *call, const char *format, ...) EF_PRINTF(2);
+
+/* Prints the error, and returns `status` for the command to exit with. */
+int ef_command_fail(const struct ef_error *error, int status);
 
 /* Returns an argument in a form fit for a message: escaped, and cut at an `=`. */
 char *ef_argument_show(const char *argument);

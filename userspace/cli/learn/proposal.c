@@ -2,6 +2,9 @@
  * The text of a learned policy. A name reaches a rule only through policy/syntax/format.h, and a
  * comment only escaped, so none can start a line or become a wildcard.
  */
+#include <stdlib.h>
+#include <string.h>
+
 #include "advice/generalise.h"
 #include "advice/remedy.h"
 #include "automaton/pattern.h"
@@ -13,9 +16,6 @@
 #include "policy/match.h"
 #include "policy/names.h"
 #include "policy/syntax/format.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #define LINE_WIDTH 100
 

@@ -1,12 +1,12 @@
 /* One refused file or socket: why, and the lines that would open it, and to whom. */
+#include <stdio.h>
+#include <string.h>
+
 #include "advice/remedy.h"
 #include "base/escape.h"
 #include "cli/why/why.h"
 #include "policy/lint/escape_sockets.h"
 #include "policy/resolve/programs.h"
-
-#include <stdio.h>
-#include <string.h>
 
 static void print_loan(const struct ef_event *event, const char *path, const char *clients)
 {

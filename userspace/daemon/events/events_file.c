@@ -1,6 +1,7 @@
 #include "daemon/events/events_file.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -44,11 +45,12 @@ static void note_fault(struct ef_events_file *file, const char *verb, int code)
 }
 
 /* A line that does not fit whole is taken back, so that the file stays JSON Lines. */
-static bool append_line(struct ef_events_file *file, const char *line, size_t length)
+static bool append_line(struct ef_events_file *file, const char *line)
 {
     if (file->fd < 0)
         return false;
 
+    size_t length = strlen(line);
     ssize_t wrote = write(file->fd, line, length);
 
     if (wrote >= 0 && (size_t)wrote == length)
@@ -65,10 +67,9 @@ static void write_count(struct ef_events_file *file)
         return;
 
     EF_EVENT struct ef_event *lost = ef_event_lost(NULL, *file->unwritten);
-    size_t length = 0;
-    EF_FREE char *line = ef_event_to_line(lost, &length);
+    EF_FREE char *line = ef_event_to_line(lost);
 
-    if (append_line(file, line, length))
+    if (append_line(file, line))
         *file->unwritten = 0;
 }
 
@@ -119,12 +120,12 @@ void ef_events_file_open(struct ef_events_file *file, struct sd_event *loop, con
 }
 
 void ef_events_file_write(struct ef_events_file *file, const struct ef_event *event,
-                          const char *line, size_t length)
+                          const char *line)
 {
     if (!file->path)
         return;
     write_count(file);
-    if (!append_line(file, line, length))
+    if (!append_line(file, line))
         *file->unwritten += ef_event_weight(event);
 }
 

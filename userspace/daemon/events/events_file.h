@@ -26,4 +26,4 @@ void ef_events_file_reopen(struct ef_events_file *file);
 
 /* `line` is the event's text. */
 void ef_events_file_write(struct ef_events_file *file, const struct ef_event *event,
-                          const char *line, size_t length);
+                          const char *line);

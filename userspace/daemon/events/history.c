@@ -160,9 +160,10 @@ static void shrink(struct ef_history *history, struct ef_fence_history *grown)
 }
 
 void ef_history_add(struct ef_history *history, uint64_t fence, const struct ef_event *event,
-                    const char *line, size_t length)
+                    const char *line)
 {
     struct ef_fence_history *source = source_of(history, fence, event);
+    size_t length = strlen(line);
     struct ef_entry *entry = ef_alloc(1, sizeof(*entry) + length);
     struct ef_reader *reader = NULL;
 
@@ -191,10 +192,9 @@ void ef_history_add(struct ef_history *history, uint64_t fence, const struct ef_
 static void write_lost(FILE *out, const struct ef_fence_label *fence, uint64_t count)
 {
     EF_EVENT struct ef_event *event = ef_event_lost(fence, count);
-    size_t length = 0;
-    EF_FREE char *line = ef_event_to_line(event, &length);
+    EF_FREE char *line = ef_event_to_line(event);
 
-    fwrite(line, 1, length, out);
+    fputs(line, out);
 }
 
 void ef_history_join(struct ef_history *history, struct ef_reader *reader, FILE *out)

@@ -53,7 +53,7 @@ void ef_history_clear(struct ef_history *history);
 
 /* `line` is the event's text. `fence` is 0 for a loss that belongs to none. */
 void ef_history_add(struct ef_history *history, uint64_t fence, const struct ef_event *event,
-                    const char *line, size_t length);
+                    const char *line);
 
 /* Writes a `lost` line to `out` for each fence whose earlier events are gone. */
 void ef_history_join(struct ef_history *history, struct ef_reader *reader, FILE *out);

@@ -37,10 +37,9 @@ static void send_to_journal(const struct ef_event *event)
     EF_AUTO(ef_strings_clear) struct ef_strings fields = {0};
     EF_FREE char *description = ef_event_describe(event);
     EF_FREE char *message = ef_format("MESSAGE=%s", description);
-    size_t length = 0;
     json_auto_t *object = ef_event_to_json(event);
-    EF_FREE char *line = ef_json_line(object, &length);
-    json_auto_t *whole = json_stringn_nocheck(line, length - 1);
+    EF_FREE char *line = ef_json_line(object);
+    json_auto_t *whole = json_stringn_nocheck(line, strlen(line) - 1);
     const char *key = NULL;
     json_t *value = NULL;
 

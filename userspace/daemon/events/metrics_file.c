@@ -12,10 +12,8 @@ static void write_status(struct ef_metrics_file *file, const json_t *status)
 {
     EF_FREE char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = ef_open_memstream(&text, &size);
 
-    if (!out)
-        abort(); /* out of memory, as in base/memory.h */
     ef_metrics_print(out, status);
     fclose(out);
 

@@ -1,12 +1,12 @@
 #include "daemon/registry/fences.h"
 
-#include "base/escape.h"
-#include "host/cgroup.h"
-#include "loader/maps.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/escape.h"
+#include "host/cgroup.h"
+#include "loader/maps.h"
 
 int ef_fences_around(const struct ef_guard *guard, const struct ef_cgroup *cgroup,
                      uint64_t ids[EF_NESTING_MAX])

@@ -233,6 +233,18 @@ int ef_images_store(struct ef_registry *registry, const struct ef_upload *upload
     return result;
 }
 
+int ef_images_encode_and_store(struct ef_registry *registry, const struct ef_image *compiled,
+                               struct ef_upload upload, struct ef_loaded_image **image,
+                               struct ef_error *error)
+{
+    EF_FREE void *bytes = NULL;
+
+    ef_image_encode(compiled, &bytes, &upload.size);
+    upload.bytes = bytes;
+    upload.tables = compiled->tables;
+    return ef_images_store(registry, &upload, image, error);
+}
+
 /* The fences are asked too, since an image whose file was lost has no rules to go by. */
 bool ef_images_may_guard_files(struct ef_registry *registry)
 {
@@ -257,16 +269,10 @@ int ef_images_store_successor(struct ef_registry *registry, const struct ef_uplo
                               struct ef_loaded_image **image, struct ef_error *error)
 {
     EF_AUTO(ef_image_clear) struct ef_image decoded = {0};
-    EF_FREE void *bytes = NULL;
-    struct ef_upload renumbered = *upload;
     int result = ef_image_decode(upload->bytes, upload->size, &decoded, error);
 
     if (result == 0 && previous)
         result = ef_image_inherit(&decoded, &previous->policy, error);
-    if (result < 0)
-        return result;
-    ef_image_encode(&decoded, &bytes, &renumbered.size);
-    renumbered.bytes = bytes;
-    renumbered.tables = decoded.tables;
-    return ef_images_store(registry, &renumbered, image, error);
+    return result < 0 ? result
+                      : ef_images_encode_and_store(registry, &decoded, *upload, image, error);
 }

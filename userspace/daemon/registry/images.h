@@ -31,6 +31,11 @@ void ef_images_close(struct ef_registry *registry);
 int ef_images_store(struct ef_registry *registry, const struct ef_upload *upload,
                     struct ef_loaded_image **image, struct ef_error *error);
 
+/* The same, with the tables and the bytes of `upload` taken from `compiled`. */
+int ef_images_encode_and_store(struct ef_registry *registry, const struct ef_image *compiled,
+                               struct ef_upload upload, struct ef_loaded_image **image,
+                               struct ef_error *error);
+
 /*
  * The same for a fence that has had `previous` so far, which may be NULL. The kernel remembers
  * grants as bits, so the image is first renumbered to give each name the bit that it had there.

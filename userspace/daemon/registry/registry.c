@@ -1,19 +1,13 @@
 #include "daemon/registry/registry.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/memory.h"
 
 static int compare_policies(const void *a, const void *b)
 {
     return strcmp(((const struct ef_total *)a)->policy, ((const struct ef_total *)b)->policy);
-}
-
-void ef_totals_init(struct ef_totals *totals)
-{
-    *totals = (struct ef_totals){0};
-    STAILQ_INIT(&totals->all);
 }
 
 static void free_total(void *total)
@@ -22,13 +16,7 @@ static void free_total(void *total)
     free(total);
 }
 
-void ef_totals_clear(struct ef_totals *totals)
-{
-    ef_index_clear(&totals->by_policy, free_total);
-    ef_totals_init(totals);
-}
-
-static struct ef_total *find(const struct ef_totals *totals, const char *policy)
+static struct ef_total *find_total(const struct ef_totals *totals, const char *policy)
 {
     return ef_index_find(&totals->by_policy, &(struct ef_total){.policy = (char *)policy},
                          compare_policies);
@@ -36,10 +24,10 @@ static struct ef_total *find(const struct ef_totals *totals, const char *policy)
 
 static struct ef_total *total_of(struct ef_totals *totals, const char *policy, uid_t owner)
 {
-    if (owner != 0 && totals->count >= EF_TOTALS_MAX && !find(totals, policy))
+    if (owner != 0 && totals->count >= EF_TOTALS_MAX && !find_total(totals, policy))
         policy = "(others)";
 
-    struct ef_total *total = find(totals, policy);
+    struct ef_total *total = find_total(totals, policy);
 
     if (total)
         return total;
@@ -87,7 +75,7 @@ void ef_registry_init(struct ef_registry *registry, struct ef_guard *guard,
     *registry = (struct ef_registry){.guard = guard, .callbacks = *callbacks};
     TAILQ_INIT(&registry->fences);
     ef_image_table_init(&registry->images, callbacks->image_unused, callbacks->context);
-    ef_totals_init(&registry->totals);
+    STAILQ_INIT(&registry->totals.all);
 }
 
 static void free_entry(void *entry)
@@ -101,7 +89,9 @@ void ef_registry_clear(struct ef_registry *registry)
     ef_index_clear(&registry->by_id, free_entry);
     TAILQ_INIT(&registry->fences);
     registry->being_made = 0;
-    ef_totals_clear(&registry->totals);
+    ef_index_clear(&registry->totals.by_policy, free_total);
+    STAILQ_INIT(&registry->totals.all);
+    registry->totals.count = 0;
 }
 
 struct ef_fence_entry *ef_registry_find(const struct ef_registry *registry, uint64_t id)

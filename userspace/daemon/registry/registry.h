@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "abi/state.h"
-#include "base/index.h"
-#include "daemon/registry/image_table.h"
-
 #include <stdint.h>
 #include <sys/queue.h>
 #include <sys/types.h>
+
+#include "abi/state.h"
+#include "base/index.h"
+#include "daemon/registry/image_table.h"
 
 /*
  * For each policy name, the counters of all the fences that have had it since the daemon started.
@@ -30,9 +30,6 @@ struct ef_totals {
     struct ef_index by_policy;
     size_t count;
 };
-
-void ef_totals_init(struct ef_totals *totals);
-void ef_totals_clear(struct ef_totals *totals);
 
 /* Adds what a fence of `owner` has counted between two readings of it. */
 void ef_totals_add(struct ef_totals *totals, const char *policy, uid_t owner,

@@ -1,5 +1,10 @@
 #include "daemon/requests/reload.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "base/escape.h"
 #include "base/json.h"
 #include "daemon/registry/fences.h"
@@ -7,11 +12,6 @@
 #include "daemon/state/fence_records.h"
 #include "daemon/state/root_policies.h"
 #include "loader/maps.h"
-
-#include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 struct change {
     uint64_t fence;

@@ -1,13 +1,13 @@
 #include "daemon/requests/tags.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "base/json.h"
 #include "daemon/registry/fences.h"
 #include "daemon/registry/images.h"
 #include "daemon/state/fence_records.h"
 #include "loader/maps.h"
-
-#include <stdio.h>
-#include <unistd.h>
 
 /* Returns the most fences that any process in this one's subtree is now inside. */
 static int deepest_nesting(const struct ef_registry *registry, const struct ef_cgroup *cgroup)

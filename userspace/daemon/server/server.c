@@ -63,12 +63,7 @@ static FILE *begin_output(struct connection *connection)
 {
     free(EF_TAKE(connection->bytes));
     connection->done = 0;
-
-    FILE *out = open_memstream(&connection->bytes, &connection->size);
-
-    if (!out)
-        abort(); /* out of memory, as in base/memory.h */
-    return out;
+    return ef_open_memstream(&connection->bytes, &connection->size);
 }
 
 static void wake(void *context)
@@ -80,8 +75,7 @@ static void answer(struct connection *connection, const struct ef_reply *reply)
 {
     FILE *out = begin_output(connection);
 
-    json_dumpf(reply->answer, out, JSON_COMPACT);
-    fputc('\n', out);
+    ef_json_print(reply->answer, out);
     connection->phase = reply->awaited ? PHASE_WAITING : PHASE_WRITING;
     connection->awaited = reply->awaited;
     ef_sd.event_source_set_time(connection->deadline, ef_now() + TIME_LIMIT);
@@ -320,11 +314,10 @@ static int on_listener(sd_event_source *source, int listener, uint32_t events, v
     json_auto_t *greeting = result < 0 ? ef_dispatch_refusal(&error)
                                        : json_pack("{s:i, s:I}", "protocol", EF_PROTOCOL, "nonce",
                                                    (json_int_t)connection->nonce);
-    size_t length = 0;
-    EF_FREE char *line = ef_json_line(greeting, &length);
+    EF_FREE char *line = ef_json_line(greeting);
 
     /* A new socket has room for one line. */
-    if (send(fd, line, length, MSG_NOSIGNAL) < 0 || result < 0)
+    if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0 || result < 0)
         drop(connection);
     return 0;
 }

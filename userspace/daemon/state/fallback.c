@@ -66,8 +66,7 @@ static int store_refusal(struct ef_registry *registry, unsigned line,
         .keyword = EF_KEYWORD_REQUIRE, .name = IMPOSSIBLE_NAME, .file = "bindings", .line = line};
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
     struct ef_policy *policy = &image.policy;
-    struct ef_upload upload = {.file_optional = true};
-    EF_FREE void *bytes = NULL;
+    const struct ef_upload upload = {.file_optional = true};
     size_t culprit = 0;
 
     policy->name = ef_format("(broken binding, line %u)", line);
@@ -80,10 +79,7 @@ static int store_refusal(struct ef_registry *registry, unsigned line,
     ef_strings_add(&policy->required, IMPOSSIBLE_NAME);
     if (ef_policy_compile(policy, &(struct ef_mounts){0}, &image.tables, &culprit) < 0)
         return ef_fail(error, -E2BIG, "cannot compile the policy that refuses every exec");
-    ef_image_encode(&image, &bytes, &upload.size);
-    upload.bytes = bytes;
-    upload.tables = image.tables;
-    return ef_images_store(registry, &upload, loaded, error);
+    return ef_images_encode_and_store(registry, &image, upload, loaded, error);
 }
 
 static void say_broken(const struct ef_binding *binding, const struct ef_bound_policy *policy)

@@ -1,14 +1,14 @@
 #include "daemon/state/fence_records.h"
 
-#include "base/escape.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "control/request.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "control/request.h"
 
 #define CONTAINERS EF_RUN_FOLDER "/containers"
 #define TAGS EF_RUN_FOLDER "/tags"
@@ -32,7 +32,7 @@ int ef_container_record_write(uint64_t fence, const struct ef_container *contain
                               struct ef_error *error)
 {
     EF_FREE char *file = container_file(fence);
-    EF_FREE char *line = ef_json_line(container->json, &(size_t){0});
+    EF_FREE char *line = ef_json_line(container->json);
 
     return write_record(CONTAINERS, file, line, error);
 }

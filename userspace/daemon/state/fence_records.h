@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/strings.h"
 #include "policy/load/container.h"
-
-#include <stdint.h>
 
 int ef_container_record_write(uint64_t fence, const struct ef_container *container,
                               struct ef_error *error);

@@ -1,13 +1,13 @@
 #include "daemon/state/root_policies.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/json.h"
 #include "daemon/registry/images.h"
 #include "daemon/state/fence_records.h"
 #include "loader/guard.h"
 #include "policy/load/load.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* What came of one load, or of one succession. */
 struct outcome {
@@ -61,10 +61,7 @@ static int compile(const struct ef_strings *arguments, const struct ef_container
                                  .resolve_programs = true,
                                  .subject = EF_SUBJECT_HOST,
                                  .met_untrusted = &untrusted,
-                                 .diagnostics = open_memstream(&messages, &size)};
-
-    if (!load.diagnostics)
-        abort(); /* out of memory, as in base/memory.h */
+                                 .diagnostics = ef_open_memstream(&messages, &size)};
 
     int result = ef_image_load(&load, image);
 
@@ -80,19 +77,16 @@ static int load(const struct ef_root_policies *policies, const struct ef_strings
                 struct ef_error *error)
 {
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
-    EF_FREE void *bytes = NULL;
-    struct ef_upload upload = {.owner = policies->owner, .file_optional = policies->files_optional};
+    const struct ef_upload upload = {.owner = policies->owner,
+                                     .file_optional = policies->files_optional};
     int result = compile(arguments, container, &image, error);
 
     if (result < 0)
         return result;
-    ef_image_encode(&image, &bytes, &upload.size);
-    upload.bytes = bytes;
-    upload.tables = image.tables;
     if (image.policy.mode == EF_MODE_STRIP)
         result = ef_guard_enable_strip(policies->registry->guard, error);
     if (result == 0)
-        result = ef_images_store(policies->registry, &upload, loaded, error);
+        result = ef_images_encode_and_store(policies->registry, &image, upload, loaded, error);
     /* Whatever the kernel's own code was, it must not be taken for a fault of the policy's. */
     return result < 0 ? -EIO : 0;
 }
@@ -140,7 +134,7 @@ int ef_root_policies_load_container(struct ef_root_policies *policies,
     json_auto_t *asked =
         json_pack("[s, O?, O?]", container->policy, json_object_get(container->json, "secrets"),
                   json_object_get(container->json, "grant"));
-    EF_FREE char *description = ef_json_line(asked, &(size_t){0});
+    EF_FREE char *description = ef_json_line(asked);
 
     return load_once(policies, description, &arguments, container, image, error);
 }

@@ -1,5 +1,12 @@
 #include "daemon/state/runs.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/date.h"
 #include "base/descriptor.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -7,12 +14,6 @@
 #include "event/event.h"
 #include "host/cgroup.h"
 #include "loader/maps.h"
-
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #define LISTED_MAX 16
 
@@ -167,12 +168,9 @@ struct candidate {
 
 void ef_run_summaries_keep(struct ef_fence_entry *entry, const char *text)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
     if (text)
         entry->run->summary = (struct ef_run_summary){ef_strdup(text), ef_strdup(entry->path),
-                                                      now.tv_sec * 1000000000LL + now.tv_nsec};
+                                                      ef_clock_nanoseconds(CLOCK_REALTIME)};
 }
 
 static int compare_starts(const void *a, const void *b)

@@ -3,10 +3,10 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "daemon/registry/registry.h"
 #include "daemon/state/private_folders.h"
-
-#include <jansson.h>
 
 /* A run's summary. It outlives the fence, so that `why` can give it again. */
 struct ef_run_summary {

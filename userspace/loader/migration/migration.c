@@ -1,15 +1,15 @@
 #include "loader/migration/migration.h"
 
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+
 #include "base/descriptor.h"
 #include "base/file.h"
 #include "host/cgroup.h"
 #include "loader/migration/versions.h"
 #include "loader/pins.h"
-
-#include <bpf/bpf.h>
-#include <fcntl.h>
-#include <stdbool.h>
-#include <string.h>
 
 #define STATE "state"
 #define NEXT_STATE "next-state"

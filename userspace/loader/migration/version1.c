@@ -1,8 +1,7 @@
-#include "loader/migration/versions.h"
-
 #include <string.h>
 
 #include "base/memory.h"
+#include "loader/migration/versions.h"
 #include "policy/image/image.h"
 
 #define KINDS 4
