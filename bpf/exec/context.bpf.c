@@ -44,7 +44,10 @@ EF_GLOBAL int ef_context_open(struct ef_exec_context *context, const struct ef_f
     return 0;
 }
 
-/* An outsider gets a fence state that holds every grant, since it may start a listed program. */
+/*
+ * Copies the caller's fence state into `check`. An outsider gets one that holds every grant, since
+ * it may start a listed program.
+ */
 EF_INLINE void find_fence_state(struct ef_fence_check *check, __u64 exec_id)
 {
     const struct ef_fence_view *view = &check->view;
@@ -61,7 +64,10 @@ EF_INLINE void find_fence_state(struct ef_fence_check *check, __u64 exec_id)
     check->fence_state = (struct ef_fence_state){
         .fence = view->id, .epoch = view->policy_ref.epoch, .level = view->level};
     check->report.caller = EF_CALLER_OUTSIDER;
-    /* A stale or a missing record may be an insider's, who must not get back what it lost. */
+    /*
+     * A stale record gets no grants, nor does a missing one in an untracked fence. Either may be an
+     * insider's, which must not get back the grants that it lost.
+     */
     if (found)
         return;
     if (view->starter == ef_current_pid()) {

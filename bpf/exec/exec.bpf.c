@@ -70,7 +70,7 @@ EF_GLOBAL int ef_exec_judge_as_stripped(struct ef_exec_context *context)
     return fatal;
 }
 
-/* A path is in no environment. So an exec carries each granted path that it is entitled to. */
+/* Returns the grants that are paths. No envp carries those, so each entitled exec gets them. */
 EF_INLINE __u64 granted_paths(const struct ef_fence_view *view)
 {
     if (!(view->policy_ref.guards & EF_GUARD_PATHS))

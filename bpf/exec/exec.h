@@ -3,7 +3,9 @@
 
 #include "exec/scan.h"
 
-/* Executing a script or another interpreted file takes a round for it and one per interpreter. */
+/*
+ * Whether `bprm` is at an interpreter. The hook runs once for a script, and once per interpreter.
+ */
 EF_INLINE bool ef_exec_is_interpreted(struct linux_binprm *bprm)
 {
     return BPF_CORE_READ(bprm, interp) != BPF_CORE_READ(bprm, filename);

@@ -51,9 +51,9 @@ EF_GLOBAL int ef_identify_envfence(void)
 }
 
 /*
- * Launchers execute themselves inside a new cgroup before they execute its real first program,
- * which has to be the one that is judged as coming from outside. They are known by name, which
- * lasts through their upgrades.
+ * systemd-executor and runc execute themselves inside a new cgroup before they execute its real
+ * first program, which has to be the one that is judged as coming from outside. They are recognised
+ * by file name, since an upgrade changes their inode.
  */
 EF_GLOBAL int ef_exec_is_launcher(const struct ef_exec *exec)
 {
@@ -66,7 +66,10 @@ EF_GLOBAL int ef_exec_is_launcher(const struct ef_exec *exec)
 
         if (view->owner != 0 || exec->checks[i].report.caller != EF_CALLER_OUTSIDER)
             return false;
-        /* Root in a container can give any file such a name, and have a health check run it. */
+        /*
+         * In a container, require the runtime's own task: root there can give any file such a name,
+         * and have a health check run it.
+         */
         if (view->origin == EF_ORIGIN_CONTAINER && !ef_container_sees_runtime(view))
             return false;
     }

@@ -6,7 +6,7 @@
 /* Whether a struct file is envfence's own executable. */
 int ef_file_is_envfence(__u64 file);
 
-/* Makes the current task's executable that. */
+/* Records the current task's executable as envfence's own. */
 int ef_identify_envfence(void);
 
 /* Whether the program is a launcher, started by an outsider of fences that are all root's. */

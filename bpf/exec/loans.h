@@ -1,12 +1,12 @@
 /*
- * What an exec borrows through `lend`. Its caller may be any tool, so the program must be all that
- * will run: whatever could put the caller's own code in its place ends the loan.
+ * The names and paths that an exec gets through `lend`. Its caller may be any tool, so the exec
+ * gets none if the caller could make the lend client run code of the caller's choice.
  */
 #pragma once
 
 #include "exec/context.h"
 
-/* Fills in `borrowed`, by all but the environment. */
+/* Sets `check->borrowed` from the program and the task. The environment is checked below. */
 int ef_check_borrow(struct ef_exec_context *context, struct ef_fence_check *check);
 
 /* Ends the loans of an exec whose environment has a loader's variable, such as LD_PRELOAD. */

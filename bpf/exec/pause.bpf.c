@@ -2,7 +2,9 @@
 #include "lib/accounts.h"
 #include "lib/task.h"
 
-/* A living daemon answers within milliseconds, unless the same user keeps it busy. */
+/*
+ * How long an exec waits for the daemon. That answers in milliseconds, unless this user floods it.
+ */
 #define PATIENCE_NANOSECONDS (20 * 1000000000ULL)
 
 struct {
@@ -85,7 +87,8 @@ EF_GLOBAL int ef_pause_is_possible(void)
 }
 
 /*
- * The kernel delivers the lower number first, which is SIGSTOP. It drops a signal that is ignored.
+ * Queues EF_PAUSE_SIGNAL and SIGSTOP. The kernel delivers SIGSTOP first, as the lower number. It
+ * drops an ignored signal, so this checks that EF_PAUSE_SIGNAL is really pending.
  */
 EF_INLINE bool stop_until_traced(void)
 {
@@ -108,7 +111,7 @@ EF_GLOBAL int ef_pause_begin(const struct ef_exec *exec, __u32 pause_state)
         return false;
     ef_pause_end_wait(pid);
     bpf_probe_read_kernel(&pause->exec, sizeof(pause->exec), exec);
-    /* The drafts stay with the hook, which sends or discards them. */
+    /* Clear `draft` in the copy: the hook still owns those reports, and sends or discards them. */
     for (int i = 0; i < EF_NESTING_MAX; i++) {
         pause->exec.checks[i].objects = false;
         pause->exec.checks[i].report.draft = 0;

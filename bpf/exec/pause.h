@@ -1,12 +1,12 @@
 /*
  * The kernel's side of a paused exec: see abi/pause.h. There are two ways to get the tracer.
  *
- * The usual one is early. The first exec hook sends a strip request, and has the call restarted
- * until it is attached, which nobody can see. The second hook then leaves the exec to it.
+ * Usually the first exec hook sends a strip request, and has the call restarted until the tracer is
+ * attached. No other process sees that. The second hook then leaves the exec to the tracer.
  *
- * The other is late, for what the second hook finds by surprise, such as a page that was swapped
- * out. It stops the process, which the parent may see. Any process of the same user could continue
- * it, so a second signal is left pending, whose delivery kills it.
+ * The second hook can also pause an exec itself, as when a page was swapped out. It sends SIGSTOP,
+ * which the parent may see. Any process of the same user could send SIGCONT, so EF_PAUSE_SIGNAL is
+ * left pending too, and its delivery kills the process.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 /* A thread that has sent a strip request, keyed by its id. */
 struct ef_wait {
     __u64 since;
-    __u64 tracer_start_time; /* a later daemon has not heard of it */
+    __u64 tracer_start_time; /* of the daemon that was asked; a later one is asked anew */
     __u64 is_refused;
 };
 
@@ -49,12 +49,12 @@ int ef_pause_is_traced(void);
 
 /*
  * For the first hook. Returns 0 if the thread is traced, -ERESTARTNOINTR while it waits for that,
- * and -EPERM if it would wait in vain.
+ * and -EPERM if no tracer can come.
  */
 int ef_pause_request(void);
 int ef_pause_end_wait(__u32 thread);
 
-/* For the second hook. Whether ef_pause_begin has a chance. */
+/* For the second hook. Returns false if ef_pause_begin would certainly fail. */
 int ef_pause_is_possible(void);
 /* Leaves the current exec to the tracer. Returns false if it could not, and nothing is paused. */
 int ef_pause_begin(const struct ef_exec *exec, __u32 pause_state);

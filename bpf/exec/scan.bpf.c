@@ -64,7 +64,8 @@ EF_INLINE bool pass_to_end(struct ef_scan *scan, const __u8 *bytes)
 }
 
 /*
- * Notes the first entry that cannot be written. Part of it may be left, whatever it now looks like.
+ * Writes to an entry. The first that fails is noted in `damaged`, because part of its value may be
+ * left even if it now looks stripped.
  */
 EF_INLINE bool write_to_entry(struct ef_scan *scan, __u64 address, const void *bytes, __u32 size)
 {
@@ -241,7 +242,7 @@ EF_INLINE bool scan_all(struct ef_exec_context *context, struct ef_fence_check *
         bpf_loop(steps, scan_block_step, &pass, 0);
     else
         bpf_loop(steps, scan_envp_step, &pass, 0);
-    /* The next scan must see what is really there now. */
+    /* Entries were overwritten, so empty the buffer: the next scan must read them anew. */
     if ((flags & EF_SCAN_OVERWRITE) && check->violations != 0)
         context->buffer.usable = 0;
 
@@ -286,7 +287,7 @@ EF_GLOBAL int ef_context_skip_strings(struct ef_exec_context *context, __u32 cou
     struct ef_exec_context *loop = context;
 
     bpf_loop((__u32)ef_context_rewind(context, count), skip_step, &loop, 0);
-    /* No block ends there, or can be read from there, so a failure here fails each scan. */
+    /* On failure `start` is ~0, from which nothing can be read, so every later scan fails. */
     context->environment.start = context->scan.left == 0 ? context->scan.cursor : ~0ULL;
     return 0;
 }

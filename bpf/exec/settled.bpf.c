@@ -6,7 +6,7 @@ struct settled_exec {
     __u64 exec_id;
 };
 
-/* By process id. It is not pinned: while two builds are attached, each takes its own notes. */
+/* By process id. It is not pinned: while two builds are attached, each has its own map. */
 struct {
     EF_GROWING_HASH(EF_PROCESSES_MAX / 8, __u32, struct settled_exec);
 } settled_execs SEC(".maps");

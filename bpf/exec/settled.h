@@ -1,7 +1,8 @@
 /*
- * Without the LSM, a last program kills each exec in a fence that the second exec hook did not
- * settle. A process's record normally says that it did. For a process without a record, and for one
- * that was in no fence at the time, the hook leaves a note instead.
+ * Without the LSM, a program at sched_process_exec kills each exec in a fence that the second exec
+ * hook did not judge. The process record's `exec_id` normally shows that it did. For a process
+ * without a record, and for one that was in no fence at the time, the hook adds a note to
+ * `settled_execs`.
  */
 #pragma once
 

@@ -118,8 +118,8 @@ EF_GLOBAL int ef_bindings_have_room(void)
 }
 
 /*
- * A tracepoint cannot make a mkdir fail, so the quota is kept here. If the kernel skips this check,
- * the cgroup is bound all the same, up to EF_BOUND_OF_USERS_MAX.
+ * Enforces the quota of bound cgroups at path_mkdir, since the tracepoint cannot make a mkdir fail.
+ * If the kernel skips this check, the cgroup is bound all the same, up to EF_BOUND_OF_USERS_MAX.
  */
 EF_INLINE int make_cgroup(const __u64 *arguments, struct ef_attempt *attempt EF_UNUSED)
 {

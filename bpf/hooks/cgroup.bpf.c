@@ -1,4 +1,4 @@
-/* Guards the ways out of a fence's cgroup. */
+/* Keeps processes from moving to a cgroup outside their fence. */
 #include <linux/magic.h>
 #include <linux/sched.h>
 
@@ -6,7 +6,10 @@
 #include "lib/path.h"
 #include "lib/task.h"
 
-/* Writing to one of these moves a process there. Who may do so is checked when it is opened. */
+/*
+ * Refuses to open cgroup.procs or cgroup.threads of a cgroup outside the fence. A write to either
+ * moves a process there, and the kernel checks the opener's rights, not the writer's.
+ */
 EF_GLOBAL int ef_cgroup_file_refuses(struct ef_attempt *attempt, __u64 file)
 {
     struct dentry *dentry = BPF_CORE_READ(EF_POINTER(struct file, file), f_path.dentry);

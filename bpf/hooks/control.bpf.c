@@ -5,7 +5,10 @@
 #include "lib/fences.h"
 #include "lib/task.h"
 
-/* Helpers take no pointer into the request. Only one thread of one daemon runs this program. */
+/*
+ * The request's fence is copied here, since helpers take no pointer into a program's context. A
+ * static is safe: only one thread of one daemon runs this program.
+ */
 static struct ef_fence copy;
 
 /* The verifier allows only constant offsets into the request. */

@@ -21,9 +21,10 @@ EF_GLOBAL int ef_core_refused(struct ef_attempt *attempt)
 }
 
 /*
- * No hook is meant for this. But a dump begins by copying the task's credentials, and is given up
- * if that fails: before a file is made or a collector such as systemd-coredump is started, and with
- * the exit status unchanged. A task that a signal is ending copies them for nothing else.
+ * Refuses a core dump at cred_prepare, since no LSM hook exists for dumps. A dump begins by copying
+ * the task's credentials, and is given up if that fails: before a file is made or a collector such
+ * as systemd-coredump is started, and with the exit status unchanged. A task with PF_SIGNALED
+ * copies them for nothing else.
  */
 EF_INLINE int dump_core(const __u64 *arguments EF_UNUSED, struct ef_attempt *attempt)
 {

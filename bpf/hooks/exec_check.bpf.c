@@ -1,7 +1,7 @@
 /*
  * The first exec hook, while the call can still fail cleanly. No helper reaches the kernel's copy
- * of the environment yet, so this reads the caller's, which another thread can change. It is thus
- * a courtesy: when in doubt it allows, and exec_commit.bpf.c decides.
+ * of the environment yet, so this reads the caller's, which another thread can change. So it only
+ * serves to give an honest caller an error: when in doubt it allows, and exec_commit.bpf.c decides.
  */
 #include "exec/envp.h"
 #include "exec/exec.h"
@@ -12,7 +12,10 @@
 #include "lib/path.h"
 #include "lib/process.h"
 
-/* binfmt_misc can give even an ELF file an interpreter, which matters only to a grant. */
+/*
+ * Whether to save the file's path for the second hook: always for a file that is not ELF.
+ * binfmt_misc can give an ELF file an interpreter too, which matters only to a grant for programs.
+ */
 EF_GLOBAL int ef_exec_may_need_path(const struct ef_fence_stack *stack, __u64 address)
 {
     struct linux_binprm *bprm = EF_POINTER(struct linux_binprm, address);
@@ -60,7 +63,7 @@ enum finding {
 
 EF_GLOBAL int ef_check_judge_early(struct ef_exec_context *context, struct ef_fence_check *check)
 {
-    /* Stripping mends everything but a missing name. */
+    /* Under `strip` the second hook removes violations, so only a missing name is refused here. */
     if (!check || !ef_view_enforces(&check->view) ||
         (ef_check_strips(check) && can_write && !check->view.policy_ref.requires))
         return 0;
@@ -73,7 +76,7 @@ EF_GLOBAL int ef_check_judge_early(struct ef_exec_context *context, struct ef_fe
     return FINDING_REFUSED;
 }
 
-/* A refused exec never reaches the second hook, where auditing fences would see it. */
+/* Lets auditing fences report an exec that is refused, since it never reaches the second hook. */
 EF_GLOBAL int ef_check_see_refusal(struct ef_exec_context *context, struct ef_fence_check *check,
                                    __u32 lacks_tracer)
 {
@@ -126,7 +129,10 @@ EF_INLINE int judge(struct ef_exec_context *context, struct linux_binprm *bprm, 
     if (!ef_file_is_envfence(context->exec.program))
         return ef_exec_judge_early(context);
 
-    /* Unjudged, LD_PRELOAD would run any code under envfence's name. AT_SECURE disarms it. */
+    /*
+     * envfence's own exec is not judged, so LD_PRELOAD could run any code under that exemption.
+     * AT_SECURE makes the loader ignore it.
+     */
     if (!ef_context_has_loader_name(context))
         return 0;
     if (is_lsm) {
@@ -134,7 +140,7 @@ EF_INLINE int judge(struct ef_exec_context *context, struct linux_binprm *bprm, 
         return 0;
     }
 
-    /* Only an LSM program has that helper. With no tracer either, it is a program like any. */
+    /* Only an LSM program has that helper. Ask the tracer; with none, judge envfence as usual. */
     int result = ef_exec_is_enforced(&context->exec) ? ef_pause_request() : 0;
 
     return result == -EPERM ? ef_exec_judge_early(context) : result;

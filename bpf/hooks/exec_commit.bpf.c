@@ -142,7 +142,9 @@ EF_INLINE int judge(struct ef_exec_context *context, __u64 address,
         exec->program = EF_FILE_SCRIPT;
         context->script_name = EF_ADDRESS(BPF_CORE_READ(bprm, filename));
     } else if (exec->is_script) {
-        /* An unknown script earns nothing, least of all through its interpreter's path. */
+        /*
+         * The script's path is unknown, so match no path: its interpreter's must not earn a grant.
+         */
         context->has_path = true;
         context->path.real = false;
     }
@@ -188,7 +190,7 @@ EF_GLOBAL int ef_exec_give_up(const struct ef_fence_stack *stack)
     return 0;
 }
 
-/* Holds or kills the process, as the outcome demands, and returns what became of it. */
+/* Pauses or kills the process, as the outcome demands, and returns what became of it. */
 EF_GLOBAL int ef_exec_act(struct ef_exec *exec, __u32 outcome, __u32 stage)
 {
     if (!exec)
@@ -241,7 +243,7 @@ EF_INLINE bool settle(struct linux_binprm *bprm, enum ef_stage stage)
     if (stage == EF_STAGE_LSM)
         fault_in(bprm);
 
-    /* The kernel has counted this exec already. */
+    /* The kernel has already incremented self_exec_id for this exec. */
     struct task_struct *task = ef_current_task();
     __u64 exec_id = BPF_CORE_READ(task, self_exec_id) - 1;
     struct ef_process *process = ef_process_make(exec_id);
@@ -296,7 +298,8 @@ EF_INLINE int kill_unsettled(const __u64 *arguments EF_UNUSED, struct ef_attempt
 }
 
 /*
- * No errno has to be delivered here, so without the LSM it takes three programs that each suffice.
+ * Without the LSM this hook is three programs, of which any one suffices. It returns no errno, so
+ * it needs no fmod_ret program.
  */
 EF_PROGRAM(lsm_commit_exec, "lsm.s/bprm_committed_creds", commit_exec, EF_STAGE_LSM)
 EF_PROBE(fb_probe_commit_exec, "security_bprm_committed_creds", commit_exec, EF_STAGE_FIRST)

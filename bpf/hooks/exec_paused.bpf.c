@@ -1,5 +1,6 @@
 /*
- * The rest of a paused exec: the program that its tracer runs, and two that watch over the process.
+ * The rest of a paused exec: `finish_exec`, which its tracer runs, and two tracepoint programs that
+ * kill a paused process that escapes and remove the entry of one that exits.
  */
 #include "exec/exec.h"
 #include "exec/pause.h"

@@ -59,7 +59,7 @@ EF_GLOBAL int ef_files_judge_naming(struct ef_attempt *attempt, __u32 operation,
     return ef_file_call_end(call, result);
 }
 
-/* A name that is taken may be exchanged, so then the other direction is judged too. */
+/* If the target exists, this may be RENAME_EXCHANGE, so the other direction is judged too. */
 EF_INLINE int files_rename(const __u64 *arguments, struct ef_attempt *attempt)
 {
     bool is_probe = attempt->stage == EF_STAGE_FIRST;
@@ -68,7 +68,7 @@ EF_INLINE int files_rename(const __u64 *arguments, struct ef_attempt *attempt)
     int result = ef_files_judge_naming(attempt, EF_FILE_RENAME, from, to);
 
     if (result == 0 && ef_inode_of(to)) {
-        /* What was only to be logged has been. */
+        /* Auditing fences have logged this rename already. */
         if (attempt->stage < EF_STAGE_AGAIN)
             attempt->stage = EF_STAGE_AGAIN;
         result = ef_files_judge_naming(attempt, EF_FILE_RENAME, to, from);
@@ -87,13 +87,13 @@ EF_INLINE int files_link(const __u64 *arguments, struct ef_attempt *attempt)
     return result;
 }
 
-/* Through a link in its place, a file's owner would write its next secret somewhere else. */
+/* A symlink at a guarded path would make the file's owner write the next secret somewhere else. */
 EF_INLINE int files_symlink(const __u64 *arguments, struct ef_attempt *attempt)
 {
     return judge_creation(attempt, ARGUMENT(1), S_IFLNK);
 }
 
-/* The open would be refused too, but leave an empty file behind. */
+/* Refuse the creation itself: file_open comes later, and would leave an empty file behind. */
 EF_INLINE int files_create(const __u64 *arguments, struct ef_attempt *attempt)
 {
     return judge_creation(attempt, ARGUMENT(1), S_IFREG | (arguments[2] & 07777));
@@ -129,7 +129,9 @@ EF_INLINE int files_truncate(const __u64 *arguments, struct ef_attempt *attempt)
     return judge_one(attempt, EF_FILE_WRITE, dentry_at(ARGUMENT(0)), 0, 0);
 }
 
-/* A shell skips a start-up file that it may not read, and a folder on PATH that it may not enter.
+/*
+ * Judges chmod as a change: a shell skips a start-up file that it may not read, and a folder on
+ * PATH that it may not enter.
  */
 EF_INLINE int judge_mode(struct ef_attempt *attempt, __u64 dentry, __u32 mode)
 {

@@ -33,7 +33,10 @@ EF_INLINE bool is_new(struct file *file, struct inode *inode)
            BPF_CORE_READ(inode, i_writecount.counter) <= own_count;
 }
 
-/* See EF_OPEN_TO_ADOPT. A `run` inside another fence has no say in that one. */
+/*
+ * Whether `run` opens the file to make it the fence's own: see EF_OPEN_TO_ADOPT. That counts only
+ * if the run's fence is the only one, so that a nested `run` cannot open an outer fence's files.
+ */
 EF_INLINE bool is_adopted_by_run(const struct ef_file_call *call, struct file *file)
 {
     const struct ef_fence_view *view = &call->stack.views[0];

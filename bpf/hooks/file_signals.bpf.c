@@ -17,7 +17,7 @@ _Static_assert(sizeof(struct owner_setter) == 144, "pinned layout");
 
 /*
  * By the address of the file's fown_struct. A hook on each close would be needed to remove an
- * entry, so it stays until its address gets an owner again, which sets it right.
+ * entry, so it stays until set_owner sees that address again, and replaces or deletes it.
  */
 struct {
     EF_GROWING_HASH(OWNED_FILES_MAX, __u64, struct owner_setter);
@@ -67,7 +67,10 @@ EF_GLOBAL int ef_view_refuses_file_signal(const struct ef_fence_view *view,
 {
     if (!view || !attempt || !ef_view_seals(view) || !ef_view_shields(view, target))
         return false;
-    /* An event is about the current task, which is whoever caused the input, or was interrupted. */
+    /*
+     * Report only if the current task is in the fence. An event names that task, and here it is
+     * whoever caused the input, or was interrupted.
+     */
     attempt->quiet = bpf_get_current_ancestor_cgroup_id(view->level) != view->id;
     return ef_attempt_object(attempt, view);
 }

@@ -1,4 +1,4 @@
-/* Guards that share a hook. Each returns whether it refuses, and has reported why. */
+/* The guards that share a hook. Each returns whether it refuses, and has reported why. */
 #pragma once
 
 #include "lib/hook.h"
@@ -10,7 +10,7 @@ int ef_procfs_refuses_opening(struct ef_attempt *attempt, __u64 target);
 /* For `cmdline`, which the sealed fences among these guard. */
 int ef_procfs_refuses_arguments(struct ef_attempt *attempt, const struct ef_fence_stack *stack,
                                 __u64 address);
-/* Has any fenced task killed that uses this file, should it get it in spite of a refusal. */
+/* Marks a file, so that a fenced task that gets it despite a refusal is killed when it uses it. */
 int ef_procfs_forbid(__u64 file);
 
 /* file_opens.bpf.c. Returns 0 or a negative errno. */

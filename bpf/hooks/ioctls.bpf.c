@@ -3,7 +3,7 @@
 
 #include "lib/hook.h"
 
-/* Under `seal`. The shell outside reads the terminal's input once the fence has gone. */
+/* Refused under `seal`: the shell outside would run the typed input once the fence has gone. */
 #define TIOCSTI 0x5412   /* types one byte */
 #define TIOCLINUX 0x541c /* on a console, can select text and paste it */
 
@@ -18,7 +18,7 @@
 #define BTRFS_IOC_SUBVOL_CREATE_V2 0x50009418
 #define BTRFS_IOC_SNAP_DESTROY_V2 0x5000943f
 
-/* Has each fence object that has this enum ef_optional_guard. */
+/* Reports the attempt to each fence that has this enum ef_optional_guard. Returns any refusal. */
 EF_GLOBAL int ef_ioctl_refused(const struct ef_attempt *attempt, __u32 guard)
 {
     struct ef_fence_stack stack = {0};

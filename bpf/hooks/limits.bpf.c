@@ -1,4 +1,4 @@
-/* Under `seal`, guards other processes' limits: with a new one, a process can be made to dump. */
+/* Under `seal`, guards other processes' rlimits: a changed one can make a process dump its core. */
 #include "lib/reach.h"
 
 EF_INLINE int set_limit(const __u64 *arguments, struct ef_attempt *attempt)

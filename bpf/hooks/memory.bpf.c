@@ -19,11 +19,11 @@ EF_GLOBAL int ef_view_guards_memory(const struct ef_fence_view *view, __u64 addr
 
     __u64 held = fence_state->held;
 
-    /* Through the command of `run`, a tool could change what is protected from tools. */
+    /* Guard the command of `run` even without grants: it may write files protected from tools. */
     if (!held)
         return fence_state->role && !ef_view_sees_command(view);
 
-    /* strace attaches before its child's exec. All that child holds, it has from the caller. */
+    /* Allow tracing one's own fork before its exec, as strace does: it holds nothing new. */
     bool is_own_fork = by_call &&
                        BPF_CORE_READ(target, real_parent, tgid) == BPF_CORE_READ(self, tgid) &&
                        BPF_CORE_READ(target, self_exec_id) == BPF_CORE_READ(self, self_exec_id);

@@ -1,6 +1,7 @@
 /*
- * Hands each file that a task opens or is sent to the guard of its file system. A file is known by
- * that and by its own name, never by a path, of which it has any number.
+ * Passes each file that a task opens or receives to the guard of procfs or of cgroups. A file is
+ * recognised by its file system and its own name. Paths are not used, since mounts can give it
+ * many.
  */
 #include <linux/magic.h>
 

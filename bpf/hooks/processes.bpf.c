@@ -12,7 +12,8 @@
 #include <bpf/bpf_tracing.h>
 
 /*
- * The child of a process without a record has none either, which must hold up a fence's recovery.
+ * The child of a process without a record has none either. Raising `untracked` keeps the daemon
+ * from marking the fence as tracked meanwhile.
  */
 EF_INLINE void follow_untracked_fork(void)
 {

@@ -27,8 +27,9 @@ EF_GLOBAL int ef_procfs_kind_of(__u64 dentry)
 }
 
 /*
- * Has each fence object, unless `exempt` is an insider of it that holds nothing. A holder or an
- * outsider has secrets, and even its own file reader may be talked into fetching them.
+ * Reports the attempt to each fence, unless `exempt` is an insider of it that holds nothing. A
+ * holder or an outsider may not even read its own file: a prompt could make an agent's file reader
+ * fetch its secrets that way.
  */
 EF_INLINE bool object_unless_harmless(struct ef_attempt *attempt, __u64 exempt)
 {
@@ -70,7 +71,10 @@ EF_GLOBAL int ef_procfs_refuses(struct ef_attempt *attempt, __u64 address, __u32
     return object_unless_harmless(attempt, exempt);
 }
 
-/* These go through every process, and show the name of one whose arguments are closed. */
+/*
+ * Whether the current task is a program like ps, which tries every process's `cmdline`, and shows
+ * the name if that is refused.
+ */
 EF_GLOBAL int ef_task_lists_processes(void)
 {
     char name[EF_COMM_SIZE] = "";
@@ -131,7 +135,7 @@ EF_GLOBAL int ef_procfs_refuses_opening(struct ef_attempt *attempt, __u64 target
         return false;
     attempt->kind = EF_KIND_ENVIRON;
     attempt->target_pid = (__u32)BPF_CORE_READ(EF_POINTER(struct task_struct, target), tgid);
-    /* The open hook has had its turn at logging. */
+    /* file_open has logged this already for auditing fences. */
     attempt->stage = EF_STAGE_AGAIN;
     return object_unless_harmless(attempt, 0);
 }
@@ -153,7 +157,7 @@ EF_GLOBAL int ef_procfs_forbid(__u64 file)
     return 0;
 }
 
-/* Every new `environ` or `mem` comes through here, so an address that is reused is set right. */
+/* Every new `environ` or `mem` passes here, which replaces any stale entry for a reused address. */
 EF_INLINE int judge_open(const __u64 *arguments, struct ef_attempt *attempt)
 {
     __u64 file = arguments[1];

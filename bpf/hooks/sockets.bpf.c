@@ -1,7 +1,7 @@
 /*
  * Guards Unix sockets: under `seal` those that were made outside the fence, and in any fence those
- * that are hidden, granted or lent. The kernel has found the other end by now, so the way there
- * does not matter.
+ * that are hidden, granted or lent. These hooks get the other socket itself, so the path that the
+ * caller used does not matter.
  */
 #include "abi/paths.h"
 #include "lib/hook.h"
@@ -75,7 +75,7 @@ EF_GLOBAL int ef_socket_name(struct destination *destination, __u64 other)
         !dentry || ((is_own || !BPF_CORE_READ(mount, mnt_ns)) && ef_address_is_plain(address));
     ef_path_from_top(&destination->path, EF_ADDRESS(dentry),
                      EF_ADDRESS(BPF_CORE_READ(socket, path.mnt)));
-    /* The end of a path that is too long could look like a whole one that is shown. */
+    /* Empty a path that is too long: its last part could look like a whole path that is shown. */
     if (!dentry || !destination->path.real)
         destination->path.start = EF_PATH_MAX - 1;
     return 0;
@@ -182,7 +182,10 @@ EF_INLINE int connect_stream(const __u64 *arguments, struct ef_attempt *attempt)
     return ef_socket_refuses(attempt, own, other) ? -EACCES : 0;
 }
 
-/* Called to connect, and for each datagram. A connection that stands was judged, or handed in. */
+/*
+ * Called to connect, and for each datagram. A connected peer is not judged: that was done at the
+ * connect, or the socket was passed in from outside.
+ */
 EF_INLINE int send_datagram(const __u64 *arguments, struct ef_attempt *attempt)
 {
     struct socket *sender = EF_POINTER(struct socket, arguments[0]);

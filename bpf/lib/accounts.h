@@ -8,7 +8,7 @@ enum ef_quota {
     EF_QUOTA_BOUND,
 };
 
-/* Returns the user who answers for a task. */
+/* Returns the uid whose quota a task counts against. */
 int ef_account_user(__u64 task);
 
 /* Takes one of a quota, and returns false if it is used up. With `must`, it takes one even then. */

@@ -2,7 +2,10 @@
 #include "lib/path.h"
 #include "lib/registers.h"
 
-/* A name is enough: whoever kept the grants chose to execute this file, and handed them over. */
+/*
+ * Whether the task runs a known init. Its file name suffices, since a process that had the grants
+ * chose to execute this file, and passed them to it.
+ */
 EF_INLINE bool runs_init(struct task_struct *task)
 {
     struct dentry *dentry = BPF_CORE_READ(task, mm, exe_file, f_path.dentry);

@@ -5,12 +5,12 @@
 
 /*
  * Called when the current process, whose record is `parent`, has forked the task at `address`. If
- * it is an init such as tini, whose one child is the real entry point, that child keeps what it
- * kept.
+ * it is an init such as tini, whose one child is the real entry point, the child inherits its
+ * `kept` grants and its role.
  */
 int ef_container_follow_init(const struct ef_process *parent, __u64 address);
 
-/* Whether the current task is still the runtime's own, and so has the host's files before it. */
+/* Whether the current task still belongs to the runtime, and so sees the host's files. */
 int ef_container_sees_runtime(const struct ef_fence_view *view);
 
 /* Whether the current task is joining another's namespaces, as crun does for `exec`. */

@@ -7,7 +7,7 @@ struct search {
     struct ef_fence_stack *stack;
 };
 
-/* From the root down: a bounded walk up from the leaf would be beaten by nesting deeply enough. */
+/* Searches from the root down: a process could escape a bounded walk upwards by nesting cgroups. */
 static long visit_level(__u32 index, struct search *search)
 {
     struct ef_fence_stack *stack = search->stack;
@@ -76,10 +76,15 @@ EF_GLOBAL int ef_view_may_judge(const struct ef_fence_view *view)
         return view != NULL;
 
     struct task_struct *task = ef_current_task();
-    /* An overlay works with its mounter's `cred`, in the middle of the task's own call. */
+    /*
+     * Use `real_cred`: overlayfs swaps `cred` for its mounter's in the middle of the task's call.
+     */
     const struct cred *cred = EF_LOAD(task, real_cred);
 
-    /* Whoever made a user namespace has every right in it, so there is nothing for them to gain. */
+    /*
+     * A rootless container is judged if the fence's owner made its user namespace. That user has
+     * every right there already.
+     */
     if (view->origin == EF_ORIGIN_CONTAINER && BPF_CORE_READ(cred, user_ns, level) > 0)
         return namespace_maker(BPF_CORE_READ(cred, user_ns)) == view->owner;
     return (EF_LOAD(task, atomic_flags) & PFA_NO_NEW_PRIVS_MASK) &&

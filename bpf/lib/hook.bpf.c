@@ -79,7 +79,7 @@ EF_GLOBAL int ef_refusal_leave(const struct ef_attempt *attempt, int result)
 
     const struct ef_refusal refusal = {*attempt, result};
 
-    /* The backstop would know nothing of a refusal that cannot be stored. */
+    /* Kill now if the refusal cannot be stored, since no later program would deliver it. */
     if (bpf_map_update_elem(&refusals, &thread, &refusal, BPF_ANY) != 0)
         ef_signal_self(SIGKILL);
     return 0;

@@ -53,13 +53,13 @@ EF_INLINE int ef_attempt_object(const struct ef_attempt *attempt, const struct e
 /* Kills the current task, with an event for each fence that enforces. */
 int ef_attempt_kill(struct ef_attempt *attempt);
 
-/* The current thread's refusal on its way from a probe. A `result` of 0 removes any earlier one. */
+/* Stores a kprobe's refusal for the current thread. A `result` of 0 removes any earlier one. */
 int ef_refusal_leave(const struct ef_attempt *attempt, int result);
 /* Removes the refusal, and returns what the call is to return, or 0 if there is none. */
 int ef_refusal_deliver(void);
-/* Kills the task if there is one. */
+/* Kills the task if a refusal is still stored for it. */
 int ef_refusal_enforce(void);
-/* Whether there is one, and it is of sending this signal to this process. */
+/* Whether the stored refusal is of sending this signal to this process. */
 int ef_refusal_is_of_signal(__u32 signal, __u32 target_pid);
 
 /* Returns `result`, having prepared the task for it if it is -ERESTARTNOINTR. */

@@ -1,7 +1,7 @@
 /* The data that maps.h declares. */
 #include "lib/maps.h"
 
-/* The kernel offers LSM hooks and the tracing helpers only to programs that say this. */
+/* The kernel offers LSM hooks and the tracing helpers only to programs with a GPL licence. */
 char program_license[] SEC("license") = "GPL";
 
 const volatile bool can_write;

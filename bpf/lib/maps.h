@@ -90,7 +90,7 @@ EF_TABLES_MAP(tables_small, EF_TIER_SMALL_SIZE);
 EF_TABLES_MAP(tables_medium, EF_TIER_MEDIUM_SIZE);
 EF_TABLES_MAP(tables_large, EF_TIER_LARGE_SIZE);
 
-/* Set by the loader. While it is false, the verifier drops the call of the writing helper. */
+/* Set by the loader. While it is false, the verifier drops the call of bpf_probe_write_user. */
 extern const volatile bool can_write;
 
 /* What a new element of a hash map is copied from. */

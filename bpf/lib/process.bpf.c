@@ -1,7 +1,10 @@
 #include "lib/process.h"
 #include "lib/accounts.h"
 
-/* Apart from `standings`, whose records the programs of version 1 also write during a migration. */
+/*
+ * Which user's quota each process record counts against. It is not part of `standings`, because
+ * during a migration the programs of version 1 also write those records.
+ */
 struct {
     EF_GROWING_HASH(EF_PROCESSES_MAX, __u32, struct ef_charge);
     EF_PINNED;

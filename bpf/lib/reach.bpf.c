@@ -2,8 +2,9 @@
 #include "lib/process.h"
 
 /*
- * A process that the fence never admitted may have anything. In the middle of an exec its record is
- * one behind, and still tells the most that it can hold. That is when vfork returns to its parent.
+ * Returns the grants that a task may hold: all, unless it is an insider. In the middle of an exec
+ * its record's `exec_id` is one behind, and `held` is still an upper bound. That case matters,
+ * because vfork returns to the parent just then.
  */
 EF_INLINE __u64 held_by(struct task_struct *task, const struct ef_fence_view *view)
 {

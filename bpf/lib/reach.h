@@ -1,4 +1,6 @@
-/* Which processes `seal` keeps a process from meddling with. */
+/*
+ * Which processes `seal` protects from another's signals, changes of limits and reads of cmdline.
+ */
 #pragma once
 
 #include "lib/hook.h"
@@ -16,5 +18,5 @@ int ef_view_shields(const struct ef_fence_view *view, __u64 task);
 /* Whether the fence is sealed, and shields this task from the current one. */
 int ef_view_seals_off(const struct ef_fence_view *view, __u64 task);
 
-/* Has each sealed fence object that shields `target` from the current task. Returns any refusal. */
+/* Reports the attempt to each sealed fence that shields `target`. Returns whether any refuses. */
 int ef_reach_refuses(struct ef_attempt *attempt, __u64 target);

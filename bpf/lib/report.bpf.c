@@ -94,7 +94,7 @@ EF_GLOBAL int ef_report_add_name(struct ef_report *report, __u64 entry, __u32 re
     bpf_probe_read_kernel(name + 1, (__u32)length, draft->path.text);
     draft->record.names_size = (__u16)(used + sizeof(*name) + length);
 
-    /* The copy holds the start of the value. */
+    /* Wipe the copy, since it holds the start of the value. */
     bpf_probe_read_kernel(draft->path.text, (__u32)size & 0x1ff, zeroes);
     return 0;
 }
@@ -140,7 +140,10 @@ static long append_cgroup_name(__u32 index, struct descent *descent)
     return EF_LOOP_NEXT;
 }
 
-/* Written here, not looked up by the daemon: the process and its cgroup may be gone by then. */
+/*
+ * Adds the paths to the record now: the process and its cgroup may be gone when the daemon reads
+ * it.
+ */
 EF_INLINE void add_paths(struct draft *draft, __u64 task_address, __u64 program, __u32 fence_level)
 {
     struct task_struct *task = EF_POINTER(struct task_struct, task_address);

@@ -1,9 +1,9 @@
-/* Counting a violation and telling the daemon. Nothing here has a say in any verdict. */
+/* Counting a violation and telling the daemon. Nothing here affects a verdict. */
 #pragma once
 
 #include "lib/fence_stack.h"
 
-/* An event in the making. */
+/* An event that is being put together. */
 struct ef_report {
     __u64 draft;   /* the buffer that holds the names: 0 until it is needed */
     __u64 task;    /* the task_struct that the event is about */
@@ -25,6 +25,6 @@ int ef_report_add_name(struct ef_report *report, __u64 entry, __u32 reason, __u3
  */
 int ef_report_add_target(struct ef_report *report, __u64 path, __u32 rule, __u32 detail);
 
-/* One of these two must follow. */
+/* Every report must end with one of these two, which release its draft. */
 int ef_report_send(struct ef_report *report, const struct ef_fence_view *view);
 int ef_report_discard(struct ef_report *report);

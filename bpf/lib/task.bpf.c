@@ -38,7 +38,7 @@ EF_GLOBAL int ef_interrupt_self(void)
 
     if (!ef_signal_self(SIGSTOP))
         return false;
-    /* As late as can be, since a request that comes between this and SIGCONT is lost. */
+    /* Read this as late as possible: a stop signal that comes between here and SIGCONT is lost. */
     pending |= BPF_CORE_READ(task, signal, shared_pending.signal.sig[0]);
     if (!ef_signal_self(SIGCONT))
         return false;

@@ -16,8 +16,8 @@ struct ef_access {
 void ef_access_clear(struct ef_access *access);
 
 /*
- * A socket is taken for one that was made outside. A path that leads nowhere is a file's, unless
- * `is_socket`.
+ * Judges a socket as if it was made outside the fence. A path that does not exist is judged as a
+ * file, unless `is_socket`.
  */
 struct ef_access ef_access_find(const struct ef_image *image, const char *path, bool is_socket);
 

@@ -21,7 +21,8 @@ void ef_presets_for_command(const char *command, struct ef_strings *policies);
 void ef_policies_for_command(const char *command, struct ef_strings *policies);
 
 /*
- * Returns a copy of a command. Interactive Codex hands its tools to a daemon that all its sessions
- * share, and which may stand outside the fence. So Codex's copy has --no-daemon.
+ * Returns a copy of a command, with --no-daemon added if it is interactive Codex. Otherwise Codex
+ * would have its tools started by a daemon that all its sessions share, which may be outside the
+ * fence.
  */
 struct ef_strings ef_codex_keep_from_daemon(char *const *command);

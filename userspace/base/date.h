@@ -4,10 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
-/*
- * Reads a date in the manner of ISO 8601, with or without a time of day. One that names no time
- * zone is in local time.
- */
+/* Reads an ISO 8601 date, with or without a time of day. A date without a time zone is local. */
 bool ef_date_parse(const char *text, struct timespec *moment);
 
 int64_t ef_clock_nanoseconds(clockid_t clock);

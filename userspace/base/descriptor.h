@@ -1,4 +1,4 @@
-/* Ownership of file descriptors, in the manner of memory.h. */
+/* A descriptor marked EF_CLOSE is closed when its scope ends, unless ef_take_fd moves it out. */
 #pragma once
 
 #include "base/memory.h"

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 
-/* This can also start a later line, where two files have been concatenated. */
+/* A byte order mark can also start a later line, where two files have been concatenated. */
 #define EF_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Stands for a byte that is part of no UTF-8 character. */
+/* The code point that ef_text_character gives for a byte that is not valid UTF-8. */
 #define EF_NOT_UTF8 0xffffffffU
 
 /*

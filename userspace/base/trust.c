@@ -42,7 +42,9 @@ static bool others_can_write(const struct stat *status)
     return status->st_mode & (S_IWGRP | S_IWOTH);
 }
 
-/* The walk has refused each folder that others can write, unless it is sticky, as /tmp is. */
+/*
+ * Whether the walk is in a folder that others can write. Only a sticky one, as /tmp, gets this far.
+ */
 static bool is_in_shared_folder(const struct walk *walk)
 {
     struct stat folder;
@@ -154,9 +156,9 @@ int ef_file_read_trusted(const char *path, size_t limit, char **bytes, size_t *s
         return result;
 
     /*
-     * What is opened is the real path that was checked. Only root can change any part of it, so
-     * nobody else can use the time since the check. Opening a FIFO would wait for a writer, and
-     * opening a device could set it going, so the kind of file is checked first.
+     * Open `walk.reached`, the real path that was checked. Only root can change any part of it, so
+     * nobody else can swap it after the check. lstat comes first, because opening a FIFO would wait
+     * for a writer, and opening a device can have side effects.
      */
     EF_FREE char *shown = ef_escape_text(walk.reached);
 

@@ -38,9 +38,7 @@ static bool has_stray_backslash(const char *pattern)
     return false;
 }
 
-/*
- * A pattern that can match no cgroup is a fault, since it would silently leave a service unfenced.
- */
+/* Refuses each pattern that can match no cgroup: it would silently leave a service unfenced. */
 const char *ef_binding_pattern_fault(const char *pattern)
 {
     EF_FREE char *folder = ef_format("%s/", pattern);

@@ -41,7 +41,7 @@ void ef_bindings_insert(struct ef_bindings *bindings, size_t index,
     *slot = copy;
 }
 
-void ef_binding_blame(struct ef_binding *binding, const char *fault)
+void ef_binding_set_fault(struct ef_binding *binding, const char *fault)
 {
     if (!binding->fault)
         binding->fault = ef_strdup(fault);
@@ -88,7 +88,10 @@ static void add_line(struct ef_bindings *bindings, const struct ef_strings *word
                                  .fault = (char *)fault,
                                  .guessed = ef_binding_pattern_fault(words->items[0]) != NULL};
 
-    /* Prose that lacks its `#` must not be taken for a unit's name, which has a dot or a `*`. */
+    /*
+     * Guess only for two words, or a first word with `/`, `.` or `*`. Anything else is probably a
+     * comment that lacks its `#`, and must not be taken for a unit's name.
+     */
     if (binding.guessed && (words->count == 2 || strpbrk(binding.pattern, "/.*")))
         ef_binding_pattern_guess(binding.pattern, &guesses);
     binding.ignored = binding.guessed && guesses.count == 0;
@@ -167,9 +170,9 @@ static unsigned deepest_level(const struct ef_bindings *bindings)
 }
 
 /*
- * A cgroup can be only one fence, and those that the daemon makes for `run` and for the canary
- * become fences by themselves. So no binding may match them. Since the first match counts, patterns
- * for them are put first, and their verdicts are then changed to "no binding".
+ * No binding may match the cgroups that the daemon makes for `run` and for the canary: it tags
+ * those itself, and a cgroup can have only one tag. Since the first match counts, patterns for them
+ * are put first, and their verdicts are then changed to "no binding".
  */
 static int make_tables(struct ef_bindings *bindings, struct ef_error *error)
 {
@@ -200,7 +203,7 @@ static int make_tables(struct ef_bindings *bindings, struct ef_error *error)
     return 0;
 }
 
-/* Tries again with wider patterns in place of those that can make an automaton explode. */
+/* Compiles again, with wider patterns in place of those whose wildcards need too many states. */
 static int simplify(struct ef_bindings *bindings, struct ef_error *error)
 {
     if (!bindings->fault)
@@ -209,7 +212,7 @@ static int simplify(struct ef_bindings *bindings, struct ef_error *error)
         struct ef_binding *binding = &bindings->items[i];
 
         if (!binding->ignored && ef_binding_pattern_simplify(binding->pattern)) {
-            ef_binding_blame(binding, "the pattern has too many wildcards to compile");
+            ef_binding_set_fault(binding, "the pattern has too many wildcards to compile");
             binding->guessed = true;
         }
     }
@@ -231,7 +234,7 @@ static bool ever_applies(const struct ef_bindings *bindings, size_t number)
  * A strict line below a lax, wider one never applies, though it looks as if it did. Gives such a
  * line a fault, and returns whether it must move to the front.
  */
-static bool blame_if_covered(struct ef_bindings *bindings, size_t index)
+static bool mark_if_covered(struct ef_bindings *bindings, size_t index)
 {
     struct ef_binding *binding = &bindings->items[index];
 
@@ -240,11 +243,12 @@ static bool blame_if_covered(struct ef_bindings *bindings, size_t index)
 
     size_t cover = ef_bindings_match(bindings, binding->pattern);
 
-    /* A line that only repeats an earlier one's policy loses nothing by being covered. */
+    /* A covered line with the same policy as the line that covers it is just ignored. */
     binding->ignored = !binding->fault && cover > 0 &&
                        strcmp(bindings->items[cover - 1].policy, binding->policy) == 0;
-    ef_binding_blame(binding, "this line never applies, as the first match counts; move it up, or "
-                              "include its policy in the earlier line's");
+    ef_binding_set_fault(binding,
+                         "this line never applies, as the first match counts; move it up, or "
+                         "include its policy in the earlier line's");
     return !binding->ignored;
 }
 
@@ -259,7 +263,7 @@ static bool move_covered_lines_up(struct ef_bindings *bindings)
         bool any = false;
 
         while (end < bindings->count && items[end].line == items[first].line)
-            any |= blame_if_covered(bindings, end++);
+            any |= mark_if_covered(bindings, end++);
         memset(&covered[first], any, end - first);
     }
     for (size_t i = 0; i < bindings->count; i++) {

@@ -1,8 +1,9 @@
 /*
  * The bindings file: lines of `CGROUP-PATTERN POLICY`.
  *
- * A bad line is kept, with its fault, because leaving it out would hand its cgroups to a later and
- * wider line, or to none. Whoever cannot live with a bad line calls ef_bindings_check.
+ * A bad line is kept, with its `fault` set, because leaving it out would give its cgroups the
+ * policy of a later and wider line, or none. A caller that must refuse bad lines calls
+ * ef_bindings_check.
  */
 #pragma once
 
@@ -47,7 +48,7 @@ int ef_bindings_read(struct ef_bindings *bindings, struct ef_error *error);
 void ef_bindings_insert(struct ef_bindings *bindings, size_t index,
                         const struct ef_binding *binding);
 /* Gives the binding this fault, unless it has one. */
-void ef_binding_blame(struct ef_binding *binding, const char *fault);
+void ef_binding_set_fault(struct ef_binding *binding, const char *fault);
 
 /*
  * Makes the tables. A line that earlier ones cover gets a fault and moves to the front, so that its
@@ -61,7 +62,5 @@ int ef_bindings_check(const struct ef_bindings *bindings, struct ef_error *error
 /* Returns the number, from 1, of the first item that matches, or 0. */
 size_t ef_bindings_match(const struct ef_bindings *bindings, const char *path);
 
-/*
- * Returns the array of the tables' verdicts. Each has such a number as its `binding`.
- */
+/* Returns the tables' verdicts. The `binding` of each is a number as from ef_bindings_match. */
 union ef_verdict *ef_bindings_verdicts(struct ef_tables *tables);

@@ -22,7 +22,7 @@ static const char *annotation_of(const json_t *config, const char *key)
     return json_string_value(json_object_get(json_object_get(config, "annotations"), key));
 }
 
-/* The annotation outranks the variable. Of several entries, the runtimes take the last. */
+/* Returns the annotation, or else the variable's last entry, which is the one that runtimes use. */
 static const char *find_setting(const json_t *config, const char *annotation, const char *prefix)
 {
     const char *value = annotation_of(config, annotation);
@@ -37,7 +37,7 @@ static const char *find_setting(const json_t *config, const char *annotation, co
     return value;
 }
 
-/* A mistyped annotation would otherwise leave the container without its fence, and say nothing. */
+/* Refuses an unknown `envfence` annotation: a typo would silently leave the container unfenced. */
 static int check_annotations(const json_t *config, struct ef_error *error)
 {
     const char *key = NULL;
@@ -58,8 +58,9 @@ static int check_annotations(const json_t *config, struct ef_error *error)
 }
 
 /*
- * Some rules look at a value, and the daemon is sent none, so the names are picked here. That goes
- * by the preset as it is built in: under rootless Podman, root's files cannot be told from others'.
+ * Lists in `secrets` the container's variables that the preset refuses. The hook does this, because
+ * some rules look at a value and the daemon is never sent one. It uses the built-in preset and no
+ * installed file, since under rootless Podman root's files cannot be told from others'.
  */
 static int add_secrets(const json_t *config, json_t *request, struct ef_error *error)
 {

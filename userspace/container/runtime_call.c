@@ -56,7 +56,7 @@ const char *ef_runtime_call_bundle(char *const *words)
     return bundle ? bundle : ".";
 }
 
-/* Never waits for a pipe's reader. */
+/* O_NONBLOCK keeps this from waiting if `file` is a pipe without a reader. */
 static void append_to(const char *file, int flags, const char *text)
 {
     EF_CLOSE int fd =
@@ -77,7 +77,10 @@ void ef_runtime_call_log(char *const *words, const char *message)
         append_to(file, O_CREAT, line);
 }
 
-/* Podman shows the runtime's output, but only if the log does not hold just one error. */
+/*
+ * Writes to both the runtime's standard error and its log: Podman shows the log if that holds
+ * exactly one error, and otherwise the output.
+ */
 void ef_runtime_call_report_for_parent(const char *message)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings words = {0};

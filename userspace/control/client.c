@@ -10,8 +10,8 @@
 #include "base/json.h"
 #include "event/json.h"
 
-/* The first fence with rules for paths loads programs, which takes a minute on an emulated CPU. */
-#define PATIENCE_SECONDS 180
+/* Long, since the first fence with path rules loads programs: a minute on an emulated CPU. */
+#define TIMEOUT_SECONDS 180
 
 void ef_client_close(struct ef_client *client)
 {
@@ -21,7 +21,7 @@ void ef_client_close(struct ef_client *client)
     *client = (struct ef_client){0};
 }
 
-static void set_patience(int fd, time_t seconds)
+static void set_timeout(int fd, time_t seconds)
 {
     const struct timeval limit = {.tv_sec = seconds};
 
@@ -35,7 +35,7 @@ static int connect_to_daemon(struct ef_client *client, struct ef_error *error)
     EF_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct ucred peer = {0};
 
-    set_patience(fd, PATIENCE_SECONDS);
+    set_timeout(fd, TIMEOUT_SECONDS);
     if (fd < 0 ||
         TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)&address, sizeof(address))) < 0) {
         if (errno != ENOENT && errno != ECONNREFUSED)
@@ -44,7 +44,7 @@ static int connect_to_daemon(struct ef_client *client, struct ef_error *error)
                        "the daemon is not running; start it as root, with `systemctl start "
                        "envfence` or `envfence daemon`");
     }
-    /* In a user namespace root has no number, and shows as the overflow uid. */
+    /* In a user namespace the host's root is not mapped, and shows as the overflow uid, 65534. */
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) < 0 ||
         (peer.uid != 0 && peer.uid != 65534))
         return ef_fail(error, -EPERM, "what answers at " EF_SOCKET_PATH " is not run by root");
@@ -60,7 +60,7 @@ static int read_line(struct ef_client *client, json_t **value, struct ef_error *
 {
     ssize_t length = 0;
 
-    /* With a time limit, a read fails when the process is stopped and continued. */
+    /* With SO_RCVTIMEO, a read fails with EINTR when the process is stopped and continued. */
     do {
         clearerr(client->stream);
         errno = 0;
@@ -68,8 +68,7 @@ static int read_line(struct ef_client *client, json_t **value, struct ef_error *
     } while (length < 0 && errno == EINTR);
 
     if (length < 0 && errno == EAGAIN)
-        return ef_fail(error, -ETIMEDOUT, "the daemon did not answer within %d s",
-                       PATIENCE_SECONDS);
+        return ef_fail(error, -ETIMEDOUT, "the daemon did not answer within %d s", TIMEOUT_SECONDS);
     if (length <= 0 || client->line[length - 1] != '\n')
         return ef_fail(error, -ECONNRESET, "the daemon closed the connection");
     if (length == 1)
@@ -132,7 +131,7 @@ int ef_client_ask(struct ef_client *client, enum ef_verb verb, json_t *fields,
                                              (uint32_t)ef_json_number(greeting, "nonce")};
     int fd = fileno(client->stream);
 
-    /* If the daemon stops listening, its answer says why. */
+    /* A failed send is not reported: the daemon has stopped reading, and its answer says why. */
     if (send_all(fd, &header, sizeof(header)) && send_all(fd, text, json_size))
         send_all(fd, bytes, image_size);
     return read_answer(client, answer, error);
@@ -153,7 +152,7 @@ int ef_daemon_events(json_t *fields, ef_event_visitor *visit, void *context, str
     int result = ef_client_ask(&client, EF_VERB_EVENTS, fields, NULL, NULL, error);
 
     if (result == 0 && follows)
-        set_patience(fileno(client.stream), 0);
+        set_timeout(fileno(client.stream), 0);
     while (result == 0) {
         json_auto_t *object = NULL;
 

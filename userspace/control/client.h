@@ -1,4 +1,4 @@
-/* The commands' side of request.h. */
+/* The client of the daemon's control socket. request.h describes the protocol. */
 #pragma once
 
 #include <stdio.h>

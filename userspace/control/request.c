@@ -43,7 +43,11 @@ static int decode_policies(const json_t *list, struct ef_strings *policies)
     return 0;
 }
 
-/* Others are shown it. JSON writes a control character as an escape, and any other as it is. */
+/*
+ * Refuses a summary with unprintable text, because `status` and `why` print it for other processes.
+ * JSON writes a control character as an escape, and any other character as it is, so both are
+ * checked.
+ */
 static int decode_summary(const json_t *summary, char **text)
 {
     *text = json_is_object(summary) ? json_dumps(summary, JSON_COMPACT) : NULL;

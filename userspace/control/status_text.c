@@ -18,7 +18,7 @@ static void print_single(FILE *out, const char *name, const char *type, const ch
     fprintf(out, "envfence_%s %lld\n", name, value);
 }
 
-/* Being escaped already, the text has no newline. */
+/* Quotes a label's value. `text` is escaped as in base/escape.h, so it has no newline. */
 static void print_label_value(FILE *out, const char *text)
 {
     for (; *text; text++) {

@@ -35,7 +35,7 @@
 #define LOCK_PAUSE_MICROSECONDS 20000
 #define DESCRIPTORS_WANTED 16384 /* enough for every quota of quota.c */
 
-/* So that a series of runs does not load the guard of files again for each. */
+/* Unused programs for files stay attached this long, so that the next run need not load them. */
 #define FILES_LINGER (60 * EF_SECOND)
 
 /* Takes the lock that a daemon holds for life, and returns its descriptor. */
@@ -134,7 +134,7 @@ static void collect_images(void *context)
     struct daemon *daemon = context;
     uint64_t delay = 0;
 
-    /* Queued events need their rules, and the kernel may have bound a new cgroup to an image. */
+    /* Drain first: queued events need their image's rules, and a newly bound cgroup may use one. */
     ef_drain_all(&daemon->drain);
     if (ef_images_collect(&daemon->registry, &delay))
         ef_timer_arm(&daemon->image_timer, delay);
@@ -146,7 +146,7 @@ static void collect_images(void *context)
     }
 }
 
-static void rest_file_guard(void *context)
+static void detach_unused_file_guard(void *context)
 {
     struct daemon *daemon = context;
 
@@ -215,7 +215,10 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-/* Nothing here can fail, so a sink that does not work never keeps a service from its fence. */
+/*
+ * Nothing here can fail, so a broken events file or metrics file never keeps the daemon from
+ * fencing services.
+ */
 static void connect_parts(struct daemon *daemon, const struct ef_daemon_options *options)
 {
     const struct ef_registry_callbacks callbacks = {.added = on_fence_added,
@@ -226,8 +229,8 @@ static void connect_parts(struct daemon *daemon, const struct ef_daemon_options 
                                                     .context = daemon};
 
     ef_registry_init(&daemon->registry, &daemon->guard, &callbacks);
-    daemon->files_timer =
-        (struct ef_timer){.loop = daemon->loop, .expired = rest_file_guard, .context = daemon};
+    daemon->files_timer = (struct ef_timer){
+        .loop = daemon->loop, .expired = detach_unused_file_guard, .context = daemon};
     daemon->image_timer =
         (struct ef_timer){.loop = daemon->loop, .expired = collect_images, .context = daemon};
     daemon->untracked_timer =
@@ -250,7 +253,7 @@ static void connect_parts(struct daemon *daemon, const struct ef_daemon_options 
                                             .metrics_file = &daemon->metrics_file};
 }
 
-/* The daemon before may have stripped by itself, and so have left the writing helper out. */
+/* Loads bpf_probe_write_user if a fence strips: the last daemon may have run --strip-in-daemon. */
 static void resume_stripping(struct daemon *daemon)
 {
     struct ef_fence_entry *entry = NULL;
@@ -282,7 +285,7 @@ static int start(struct daemon *daemon, struct ef_error *error)
     if (result < 0)
         return result;
     resume_stripping(daemon);
-    /* An earlier release attached these programs for fewer fences. */
+    /* An earlier release may have left fences that now need the programs for files without them. */
     if (ef_images_may_guard_files(&daemon->registry))
         result = ef_guard_enable_files(&daemon->guard, error);
     if (result < 0)
@@ -373,7 +376,7 @@ int ef_daemon_run(const struct ef_daemon_options *options, struct ef_error *erro
 
     if (lock < 0)
         return lock;
-    umask(022); /* programs read their own cgroup's limits */
+    umask(022); /* new cgroups must be readable: programs look up their own limits */
     raise_descriptor_limit();
 
     int result = open_loop(daemon, error);
@@ -385,7 +388,7 @@ int ef_daemon_run(const struct ef_daemon_options *options, struct ef_error *erro
 }
 
 /* Moves the processes of a cgroup that `run` made to its parent, and removes it. */
-static int dissolve(const struct ef_cgroup *cgroup, void *context)
+static int remove_run_cgroup(const struct ef_cgroup *cgroup, void *context)
 {
     EF_CLOSE int parent = openat(cgroup->fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     EF_FREE pid_t *pids = NULL;
@@ -401,13 +404,13 @@ static int dissolve(const struct ef_cgroup *cgroup, void *context)
     return 0;
 }
 
-static void dissolve_runs(void)
+static void remove_run_cgroups(void)
 {
     EF_CLOSE int mount = ef_cgroup_open_mount(&(struct ef_error){0});
     EF_AUTO(ef_cgroup_close) struct ef_cgroup root = EF_NO_CGROUP;
 
     if (mount >= 0 && ef_cgroup_open(mount, "/", &root) == 0)
-        ef_cgroup_walk(&root, EF_LEVELS, dissolve, NULL);
+        ef_cgroup_walk(&root, EF_LEVELS, remove_run_cgroup, NULL);
 }
 
 int ef_daemon_unload(struct ef_error *error)
@@ -417,7 +420,7 @@ int ef_daemon_unload(struct ef_error *error)
 
     if (result < 0)
         return result;
-    dissolve_runs();
+    remove_run_cgroups();
     ef_private_purge();
 
     EF_CLOSE int folder = open(EF_RUN_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC);

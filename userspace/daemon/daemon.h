@@ -3,10 +3,10 @@
  * maps are the truth, and what it keeps can be rebuilt from them and from the files in
  * EF_RUN_FOLDER.
  *
- * registry/ keeps the books on fences and images, events/ empties the kernel's ring buffer, and
- * requests/ serves the control socket. Each uses only those named before it. Where one has to tell
- * a later one something, it has a callback, and daemon.c connects the two. strip/ stands
- * apart: it writes to a new program's memory, at the kernel's word, where the kernel cannot.
+ * registry/ records the fences and images, state/ the runs and bindings, events/ empties the
+ * kernel's ring buffer, requests/ carries out requests, and server/ serves the control socket. Each
+ * uses only those named before it, and tells a later one something through a callback that daemon.c
+ * connects. strip/ is separate: it overwrites a paused exec's environment where the kernel cannot.
  */
 #pragma once
 

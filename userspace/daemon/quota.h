@@ -1,4 +1,4 @@
-/* What users may take of the daemon and the kernel. Root has no quota, and always finds room. */
+/* How much of the daemon and the kernel users may take. Root has no quota. */
 #pragma once
 
 #include <sys/types.h>

@@ -160,7 +160,7 @@ bool ef_event_is_violation(const struct ef_event *event)
     return event->kind->category == EF_CATEGORY_VIOLATION;
 }
 
-/* The program does without the file, and says nothing. */
+/* Whether the file is a shell's history or cache, or Python's. They work silently without it. */
 static bool is_own_record(const struct ef_event *event)
 {
     EF_FREE char *history = ef_format(".%s_history", basename(event->program));

@@ -89,9 +89,9 @@ bool ef_event_is_violation(const struct ef_event *event);
 /* The process did not get what it asked for. */
 bool ef_event_is_refusal(const struct ef_event *event);
 /*
- * It is the fence at work, and no sign of trouble: a holder's key was stripped from a program that
- * it started, `ps` brushed past an environ or arguments, or a shell went for its own history or
- * Python for its cache, as they do unasked.
+ * Whether the event is expected, and no sign of trouble: a holder's key was stripped from a program
+ * that it started, `ps` tried to read an environ, or a shell or Python tried to use its history or
+ * cache.
  */
 bool ef_event_is_routine(const struct ef_event *event);
 /* In seconds since 1970, or 0 if its time cannot be read. */

@@ -10,8 +10,8 @@ char *ef_event_to_line(const struct ef_event *event);
 
 /*
  * Fails with -EINVAL if the kind, or a word such as the action, is not one of docs/events.md. Any
- * other field that is missing is left empty. It trusts that the strings are escaped, which saved.h
- * sees to for a file.
+ * other field that is missing is left empty. The strings must be escaped already; saved.c ensures
+ * that for a file.
  */
 int ef_event_from_json(json_t *object, struct ef_event **event, struct ef_error *error);
 

@@ -189,7 +189,7 @@ int ef_cgroup_make(const struct ef_cgroup *parent, struct ef_cgroup *child)
 
     int result = open_child(parent, name, child);
 
-    /* Whoever owns the parent could have put a cgroup of their own in its place. */
+    /* Check that the child is root's: the parent's owner could have replaced it since the mkdir. */
     if (result == 0 && !ef_cgroup_is_made(child))
         result = -EEXIST;
     if (result < 0)
@@ -262,8 +262,8 @@ int ef_cgroup_walk(const struct ef_cgroup *top, unsigned depth,
 }
 
 /*
- * The kernel holds its lock on the cgroups from before it applies a binding until the new folder
- * can be seen. It takes the same lock to tell a process's cgroup.
+ * Reading /proc/self/cgroup takes the kernel's cgroup lock. A mkdir holds that lock from before the
+ * guard applies a binding until the new folder can be seen, so the read waits for any such mkdir.
  */
 void ef_cgroup_await_mkdirs(void)
 {

@@ -43,7 +43,7 @@ enum ef_grub_style ef_grub_style(void)
 
 char *ef_lsm_list_with_bpf(const char *active)
 {
-    /* The list goes into a shell script that root runs. */
+    /* Accept only plain names, because the list goes into a shell script that root runs. */
     if (!*active || active[strspn(active, "abcdefghijklmnopqrstuvwxyz0123456789_,")])
         return NULL;
 
@@ -86,7 +86,7 @@ char *ef_grub_menu_lsms(const char *menu)
 
 char *ef_grub_drop_in(const char *lsms, bool overrides)
 {
-    EF_FREE char *last_word =
+    EF_FREE char *override =
         ef_format("# The kernel takes the last lsm=, and these arguments come last.\n"
                   "GRUB_CMDLINE_LINUX_DEFAULT=\"$GRUB_CMDLINE_LINUX_DEFAULT lsm=%s\"\n",
                   lsms);
@@ -94,7 +94,7 @@ char *ef_grub_drop_in(const char *lsms, bool overrides)
     return ef_format("# Written by `envfence doctor --fix`, to switch the bpf LSM on.\n"
                      "# To undo that, remove this file and run update-grub.\n"
                      "GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX lsm=%s\"\n%s",
-                     lsms, overrides ? last_word : "");
+                     lsms, overrides ? override : "");
 }
 
 int ef_grub_read_menu(char **menu, struct ef_error *error)
@@ -136,7 +136,7 @@ static bool restore(const struct saved_file *file)
     return ef_file_replace(file->path, file->mode, file->bytes, file->size) == 0;
 }
 
-/* The caller's environment stays out, since GRUB's scripts take settings from it too. */
+/* update-grub gets only PATH, since GRUB's scripts also take settings from the environment. */
 static int run_update_grub(const sigset_t *mask, struct ef_error *error)
 {
     char *const arguments[] = {UPDATE_GRUB, NULL};
@@ -148,7 +148,7 @@ static int run_update_grub(const sigset_t *mask, struct ef_error *error)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    /* A caller that ignores SIGCHLD would take the exit status away. */
+    /* With SIGCHLD ignored, as our caller may have left it, waitpid would get no exit status. */
     signal(SIGCHLD, SIG_DFL);
 
     int result = -posix_spawn(&child, UPDATE_GRUB, NULL, &attributes, arguments, environment);
@@ -224,7 +224,7 @@ int ef_grub_install(const char *drop_in, const char *lsms, struct ef_error *erro
                                 " and run update-grub before you reboot");
     }
 
-    /* A boot menu that a crash leaves half written starts nothing. */
+    /* Flush the menu to disk: if a crash left it half written, the host would not boot. */
     EF_CLOSE int menu = open(EF_GRUB_MENU, O_RDONLY | O_CLOEXEC);
 
     syncfs(menu);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-/* GRUB reads this folder in order, so this name has the last word. */
+/* GRUB reads this folder in alphabetical order, so `zz-` overrides the other files. */
 #define EF_GRUB_DROP_IN_FOLDER "/etc/default/grub.d"
 #define EF_GRUB_DROP_IN EF_GRUB_DROP_IN_FOLDER "/zz-envfence.cfg"
 #define EF_GRUB_MENU "/boot/grub/grub.cfg"

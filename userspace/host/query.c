@@ -30,7 +30,7 @@ bool ef_query_is_fenced(void)
     return ask(NULL, NULL) == EF_ANSWER_PASSES;
 }
 
-/* The hook cannot fault a page in. */
+/* Reads the text so that its pages are in memory, because the prctl hook cannot fault them in. */
 static void touch(const char *text)
 {
     volatile size_t length = strlen(text);
@@ -42,7 +42,7 @@ bool ef_query_is_refused(const char *entry, const char *program)
 {
     int answer = EF_ANSWER_UNREADABLE;
 
-    /* A page can be swapped out again between its touching and the question. */
+    /* Try again, since a page can be swapped out between touch() and the prctl. */
     for (int tries = 0; answer == EF_ANSWER_UNREADABLE && tries < TRIES; tries++) {
         touch(entry);
         touch(program);

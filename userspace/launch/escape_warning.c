@@ -18,7 +18,8 @@ static bool is_open(const struct ef_image *image, const char *socket)
 }
 
 /*
- * A server that has ended, as tmux's, leaves its file behind. A line ends with a socket's address.
+ * Whether a server listens at `socket`: one that has ended, such as tmux, leaves its file behind.
+ * `table` is /proc/net/unix, where each line ends with a socket's address.
  */
 static bool is_bound(const char *table, const char *socket)
 {

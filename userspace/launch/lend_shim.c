@@ -63,7 +63,7 @@ int ef_lend_shim_deliver(char **argv)
     EF_FREE char *program = NULL;
     size_t size = 0;
 
-    /* Its caller chose its limits, and could have it dump the values. */
+    /* Forbid core dumps: the caller chose RLIMIT_CORE, and a core would hold the lent values. */
     prctl(PR_SET_DUMPABLE, 0);
     if (self && ask(self, command, &answer, &size) == 0 && size > 0 && answer[size - 1] == '\0') {
         program = ef_strdup(answer);

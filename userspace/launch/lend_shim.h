@@ -1,4 +1,4 @@
-/* The fence's side of secret_server.h. */
+/* The lend shim: the client of secret_server.h that runs inside the fence. */
 #pragma once
 
 #include <stdbool.h>

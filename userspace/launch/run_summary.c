@@ -157,7 +157,11 @@ static char *make_line(const struct ef_image *image, const struct list *list, bo
     return ef_strings_join(&parts, "; ");
 }
 
-/* The rules that `run` added for withheld names yield to any line that names them. */
+/*
+ * Returns the policy line that would let the name pass, or NULL. The rules that `run` added for
+ * withheld names (EF_WITHHELD_FILE) are not counted, since any written line for the name outranks
+ * them.
+ */
 static char *find_line(const struct ef_image *image, const char *name, const char *entry)
 {
     const struct ef_rule *rule = rule_of(image, entry);
@@ -175,7 +179,10 @@ static char *find_line(const struct ef_image *image, const char *name, const cha
     return remedy.addition;
 }
 
-/* A grant `to` a program is of no use where a tool's shell starts that program. */
+/*
+ * Returns a `lend` line for a name that is granted `to` one program, or NULL. That grant does not
+ * help when a tool's shell starts the program, because the shell has lost the name.
+ */
 static char *find_loan(const struct ef_policy *policy, const char *name)
 {
     const struct ef_rule *grant = ef_policy_find(policy, EF_KEYWORD_GRANT_TO, name);
@@ -204,7 +211,10 @@ static json_t *describe_name(const struct ef_image *image, const char *entry, bo
                      is_secret);
 }
 
-/* A name that the policy lists is one that somebody expects to arrive. */
+/*
+ * Warns if the value of a name that the policy allows was refused, since its author expects that
+ * name to arrive. With `in_full`, gives the rule behind each other withheld name too.
+ */
 static void explain(const struct ef_image *image, const struct withheld *item, bool in_full)
 {
     enum ef_reason reason = judge(image, item->entry)->reason;

@@ -24,7 +24,7 @@
 #include "policy/resolve/lend_clients.h"
 
 #define EXECUTABLE_SIZE_MAX (256U << 20)
-#define PATIENCE_SECONDS 5
+#define TIMEOUT_SECONDS 5
 
 struct ef_secret_server ef_secret_server_plan(void)
 {
@@ -32,7 +32,7 @@ struct ef_secret_server ef_secret_server_plan(void)
     EF_FREE char *base = realpath(runtime && access(runtime, W_OK) == 0 ? runtime : "/tmp", NULL);
     unsigned long long number = 0;
 
-    /* A number that could be guessed would only let another user make the mkdir fail. */
+    /* The number need not be secret: by guessing it, another user could only make mkdir fail. */
     if (getrandom(&number, sizeof(number), GRND_INSECURE) < 0)
         number = (unsigned long long)getpid();
     return (struct ef_secret_server){
@@ -177,7 +177,10 @@ int ef_secret_server_prepare(struct ef_secret_server *server, const struct ef_im
     return 0;
 }
 
-/* The user's other fences know nothing of this socket, and would let their tools connect. */
+/*
+ * Whether the client is inside `fence`. The user's other fences have no rule for this socket, so
+ * the kernel lets their tools connect.
+ */
 static bool comes_from(int connection, uint64_t fence)
 {
     EF_CLOSE int mount = ef_cgroup_open_mount(&(struct ef_error){0});
@@ -201,11 +204,11 @@ static void answer(const struct ef_secret_server *server, const struct ef_image 
 {
     EF_CLOSE int connection = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC);
     EF_AUTO(ef_strings_clear) struct ef_strings loan = {0};
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
     EF_FREE char *command = NULL;
 
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
     if (comes_from(connection, fence) && ef_fd_read(connection, NAME_MAX, &command, NULL) == 0 &&
         ef_strings_have(&server->commands, command))
         find_loan(image, command, server->folder, &loan);
@@ -227,7 +230,7 @@ void ef_secret_server_serve(struct ef_secret_server *server, const struct ef_ima
     struct pollfd waits[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                              {.fd = STDOUT_FILENO, .events = POLLIN}};
 
-    /* It keeps no descriptor of the caller's, and the terminal's signals pass it by. */
+    /* Leave the session and close the caller's descriptors, so no terminal signal arrives here. */
     setsid();
     parent = fcntl(parent, F_DUPFD, STDERR_FILENO);
     dup2(server->socket, STDOUT_FILENO);

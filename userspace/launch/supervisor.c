@@ -24,7 +24,7 @@ static void do_nothing(int number)
     (void)number;
 }
 
-/* An exec resets a handler to the default, whereas SIG_IGN would be inherited by the command. */
+/* Installs an empty handler, which exec resets. SIG_IGN would be inherited by the command. */
 void ef_supervisor_survive_broken_pipes(void)
 {
     if (signal(SIGPIPE, do_nothing) == SIG_IGN)
@@ -138,7 +138,7 @@ static void follow_stop(pid_t child, int number, bool was_asked)
         kill(-group, SIGCONT);
         return;
     }
-    /* Without job control, whoever stopped the child will continue only the child. */
+    /* Stop too, but only under job control: without it, nobody would continue this process. */
     if (terminal >= 0 || was_asked)
         take_signal(number);
 }
@@ -174,7 +174,7 @@ int ef_supervisor_imitate(int status)
 {
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
-    /* A core of this process would hold the withheld values, and replace the child's. */
+    /* Dump no core: it would hold the withheld values, and overwrite the child's core. */
     prctl(PR_SET_DUMPABLE, 0);
     take_signal(WTERMSIG(status));
     return 128 + WTERMSIG(status);

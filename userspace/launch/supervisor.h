@@ -1,6 +1,6 @@
 /*
- * Stands in for a child process: whoever started this one sees it stop and end as the child does,
- * and signals sent to it reach the child.
+ * Makes this process mirror a child: our parent sees us stop and end as the child does, and signals
+ * sent to us reach the child.
  */
 #pragma once
 

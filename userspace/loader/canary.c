@@ -30,7 +30,10 @@ static int add_tables(const struct ef_guard *guard, enum ef_canary canary)
     union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(&header));
     uint32_t present = 0;
 
-    /* Adding tables waits for every CPU. Those that an earlier release left only hide no file. */
+    /*
+     * Reuse the canary's tables if they are loaded, since adding tables waits for every CPU. Those
+     * of an earlier release hide no file, so the file canary always loads its own.
+     */
     if (canary == EF_CANARY_EXEC &&
         bpf_map_lookup_elem(guard->tiers[EF_TIER_SMALL], &(uint32_t){EF_CANARY_IMAGE}, &present) ==
             0)

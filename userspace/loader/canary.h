@@ -1,6 +1,6 @@
 /*
- * Proves that the kernel enforces, in a fence made for the purpose. LSM programs load and attach
- * without an error where they never run, so nothing less is proof.
+ * Proves that the kernel enforces, by trying something forbidden in a fence made for the purpose. A
+ * successful load is no proof: LSM programs also load and attach on kernels that never run them.
  *
  * A canary that could not be started is tried again, since a host that is starting up can be short
  * of processes or memory for a moment. One that got through is not: the guard has failed.

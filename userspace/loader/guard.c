@@ -29,8 +29,8 @@ static int prove(const struct ef_guard *guard, enum ef_canary canary, int canary
 }
 
 /*
- * The programs in use are let go only once the wanted ones are attached, proven and pinned.
- * `migration` is the earlier version that still enforces the fences, or NULL.
+ * Replaces the guard's programs. The old ones are detached only once the new ones are attached,
+ * proven and pinned. `migration` is the earlier version that still enforces the fences, or NULL.
  */
 static int install(struct ef_guard *guard, enum ef_backend backend, bool can_write,
                    const struct ef_version *migration, struct ef_error *error)
@@ -71,13 +71,13 @@ static int install_best(struct ef_guard *guard, bool require_lsm,
                         const struct ef_version *migration, struct ef_error *error)
 {
     enum ef_presence lsm = ef_host_bpf_lsm();
-    /* An upgrade keeps the writing helper, or stripping would begin to depend on the daemon. */
+    /* Keep bpf_probe_write_user across an upgrade, or stripping would start to need the daemon. */
     bool can_write = !guard->strips_in_daemon && ef_programs_pinned_can_write();
 
     if (lsm != EF_ABSENT) {
         int result = install(guard, EF_BACKEND_LSM, can_write, migration, error);
 
-        /* Where the list of LSMs cannot be read, this was the way to find out. */
+        /* If the list of LSMs cannot be read, a failure here means that bpf is not active. */
         if (result == 0 || lsm == EF_PRESENT)
             return result;
     }
@@ -147,7 +147,7 @@ int ef_guard_open(struct ef_guard *guard, const struct ef_guard_options *options
         if (result < 0)
             result = ef_fail(error, result, "the guard does not answer: %m");
     }
-    /* Only now, so that the earlier release can still adopt its guard after a failure. */
+    /* Raise the version last, so that after a failure the earlier release can adopt its guard. */
     if (result == 0)
         guard->state->version = EF_STATE_VERSION;
     if (result < 0 && !guard->adopted)

@@ -17,14 +17,14 @@ int ef_guard_open(struct ef_guard *guard, const struct ef_guard_options *options
                   struct ef_error *error);
 void ef_guard_close(struct ef_guard *guard);
 
-/* Loads the writing helper, unless that was done or the daemon is to strip instead. */
+/* Reloads the programs with bpf_probe_write_user, unless they have it or the daemon strips. */
 int ef_guard_enable_strip(struct ef_guard *guard, struct ef_error *error);
 
-/* The guard of files adds to every open on the host, so it is attached only while it is needed. */
+/* The programs for files slow every open on the host, so they are attached only while needed. */
 int ef_guard_enable_files(struct ef_guard *guard, struct ef_error *error);
 void ef_guard_disable_files(struct ef_guard *guard);
 
-/* Of the programs that are attached now. */
+/* How often the kernel has skipped the programs that are attached now. */
 struct ef_skips ef_guard_skips(const struct ef_guard *guard);
 
 /* How often the kernel has skipped a program, of this set or an earlier one. */

@@ -78,9 +78,10 @@ enum ef_tier ef_tier_of(const struct ef_tables *tables)
 }
 
 /*
- * Puts the map of an image into a tier or, if `map` is negative, takes it out. No program can do
- * this, so it is the one map call that a user can have the daemon make: see abi/control.h. At a
- * real-time priority no ordinary task can preempt it. A host that grants none keeps that weakness.
+ * Puts the map of an image into a tier or, if `map` is negative, takes it out. No BPF program can
+ * do this, so it is the one map system call that a user can cause. The kernel skips kprobes while a
+ * task is preempted inside such a call (see abi/control.h), so it is made under SCHED_FIFO, which
+ * no ordinary task preempts. A host that allows no real-time priority keeps that weakness.
  */
 static int set_tables(int tier, uint32_t image, int map)
 {
@@ -97,7 +98,7 @@ static int set_tables(int tier, uint32_t image, int map)
     return result;
 }
 
-/* They are copied through a mapping: see abi/control.h for why a long map update will not do. */
+/* Copies the tables through mmap. abi/control.h says why a long map update is unsafe. */
 int ef_guard_add_tables(const struct ef_guard *guard, uint16_t image,
                         const struct ef_tables *tables)
 {
@@ -131,7 +132,7 @@ void ef_guard_remove_tables(const struct ef_guard *guard, enum ef_tier tier, uin
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "a short key is a long one's first bytes");
 
-/* When the key just returned is deleted, the kernel starts over: it repeats, and misses none. */
+/* If the last key is deleted meanwhile, the kernel starts over: keys repeat, but none is missed. */
 int ef_map_list_keys(int map, uint64_t **keys, size_t *count)
 {
     uint64_t key = 0;

@@ -19,7 +19,7 @@ struct ef_guard {
     int tiers[EF_TIER_COUNT];
     bool verbose;
     bool adopted;          /* it was in the kernel before this process */
-    bool strips_in_daemon; /* root, or lockdown, rules out the writing helper */
+    bool strips_in_daemon; /* --strip-in-daemon or lockdown rules out bpf_probe_write_user */
 };
 
 /* Opens the pinned maps, unless they are open. */

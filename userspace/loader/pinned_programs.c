@@ -113,7 +113,7 @@ int ef_programs_pin(const struct ef_programs *programs, struct ef_error *error)
     EF_FREE char *set = set_name(programs);
     EF_FREE char *folder = ef_format(EF_PIN_FOLDER "/%s", set);
 
-    /* What a killed daemon may have left of this set. It had not yet unpinned the one before. */
+    /* Remove what a killed daemon left of this set. The set before it is still pinned then. */
     unpin_set(set);
 
     int result = ef_folder_make(folder, 0700);
@@ -145,7 +145,9 @@ uint64_t ef_programs_unpin_others(bool for_files, const struct ef_programs *keep
 
         if (!is_set(names.items[i], for_files) || strcmp(names.items[i], kept) == 0)
             continue;
-        /* Closing a link detaches it at once, where its pin alone would go some time later. */
+        /*
+         * Open the links to close them: that detaches at once, while unpinning alone takes a while.
+         */
         open_set(names.items[i], &other);
 
         struct ef_skips skips = ef_programs_skips(&other);

@@ -94,7 +94,7 @@ struct ef_state *ef_state_map(int map)
 
     if (memory == MAP_FAILED)
         return NULL;
-    /* A helper that takes a user's uid must not have it. */
+    /* Keep this mapping from forks, since the cleanup helper runs with a user's uid. */
     madvise(memory, sizeof(struct ef_state), MADV_DONTFORK);
     return memory;
 }

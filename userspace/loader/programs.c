@@ -168,7 +168,7 @@ int ef_programs_load(struct ef_programs *programs, bool verbose, int *canary_fla
         *canary_flag < 0)
         return ef_fail(error, -errno, "cannot keep the guard open: %m");
 
-    /* A probe's refusal kills unless another program delivers it, so the probes come last. */
+    /* Attach the kprobes last: a refusal that no fmod_ret program delivers yet kills the task. */
     result = attach(skeleton, false, programs, error);
     return result < 0 ? result : attach(skeleton, true, programs, error);
 }

@@ -1,4 +1,4 @@
-/* One set of programs: this build's, for one back end, with or without the writing helper. */
+/* One set of programs: this build's, for one back end, with or without bpf_probe_write_user. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +23,7 @@ struct ef_programs {
     bool for_files; /* the set that guards files, which has no `finish_exec` */
     int control;
     int finish_exec;
-    int *links; /* held open, so that a running daemon's guard is live whatever befalls the pins */
+    int *links; /* kept open, so that the guard stays attached even if a pin is removed */
     size_t link_count;
 };
 

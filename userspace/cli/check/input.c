@@ -86,7 +86,9 @@ static int read_process(const struct ef_call *call, const char *pid, struct ef_s
     return result < 0 ? EF_EXIT_FAILED : EF_EXIT_OK;
 }
 
-/* After a line that was not understood, even a name may be part of a value. */
+/*
+ * Stops at a parse error: after such a line, what looks like a name may be part of a secret value.
+ */
 static void parse_env_file(const struct ef_env_judge *judge, const char *text, const char *dialect,
                            struct ef_env_file *file)
 {

@@ -30,7 +30,7 @@ static void summarise(const struct ef_image *image)
            (ef_tables_size(image->tables) + 1023) / 1024);
 }
 
-/* Renaming over a device or a link, such as /dev/stdout, would replace it. */
+/* Writes in place unless `path` is a regular file: a rename would replace /dev/stdout or a link. */
 static int write_file(const char *path, const void *bytes, size_t size)
 {
     struct stat status;

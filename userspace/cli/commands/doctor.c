@@ -33,7 +33,7 @@ enum grade {
 
 /* Prints a finding, and the remedy unless all is well. Returns whether it is a failure. */
 static bool EF_PRINTF(4)
-    find(enum grade grade, const char *topic, const char *remedy, const char *format, ...)
+    report(enum grade grade, const char *topic, const char *remedy, const char *format, ...)
 {
     static const char *const words[] = {"ok", "warn", "FAIL"};
     static const enum ef_colour colours[] = {EF_COLOUR_GREEN, EF_COLOUR_YELLOW, EF_COLOUR_RED};
@@ -61,19 +61,19 @@ static bool check_kernel(void)
     const char *weakness = ef_backend_weakness(EF_BACKEND_LSM);
 
     if (!ef_host_kernel_at_least(6, minor, 0))
-        return find(GRADE_FAIL, "kernel", "boot a newer kernel", "%s is older than 6.%u",
-                    names.release, minor);
-    return find(weakness ? GRADE_WARN : GRADE_OK, "kernel", "install your distribution's update",
-                "%s%s%s", names.release, weakness ? ": " : "", weakness ? weakness : "");
+        return report(GRADE_FAIL, "kernel", "boot a newer kernel", "%s is older than 6.%u",
+                      names.release, minor);
+    return report(weakness ? GRADE_WARN : GRADE_OK, "kernel", "install your distribution's update",
+                  "%s%s%s", names.release, weakness ? ": " : "", weakness ? weakness : "");
 }
 
 static bool check_btf(void)
 {
     bool present = access("/sys/kernel/btf/vmlinux", F_OK) == 0;
 
-    return find(present ? GRADE_OK : GRADE_FAIL, "BTF",
-                "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, as distributions' are",
-                "/sys/kernel/btf/vmlinux is %s", present ? "there" : "missing");
+    return report(present ? GRADE_OK : GRADE_FAIL, "BTF",
+                  "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, as distributions' are",
+                  "/sys/kernel/btf/vmlinux is %s", present ? "there" : "missing");
 }
 
 static bool check_lsm(void)
@@ -81,10 +81,10 @@ static bool check_lsm(void)
     EF_FREE char *lsms = ef_host_lsms();
 
     if (!lsms)
-        return find(GRADE_WARN, "LSM", "mount -t securityfs none /sys/kernel/security",
-                    "the list of active LSMs cannot be read");
+        return report(GRADE_WARN, "LSM", "mount -t securityfs none /sys/kernel/security",
+                      "the list of active LSMs cannot be read");
     if (ef_host_bpf_lsm() == EF_PRESENT)
-        return find(GRADE_OK, "LSM", "", "bpf is active: %s", lsms);
+        return report(GRADE_OK, "LSM", "", "bpf is active: %s", lsms);
 
     EF_FREE char *wanted = ef_lsm_list_with_bpf(lsms);
     EF_FREE char *remedy = ef_format(
@@ -92,8 +92,8 @@ static bool check_lsm(void)
         wanted ? wanted : "...,bpf");
     const char *weakness = ef_backend_weakness(EF_BACKEND_FMOD_RET);
 
-    return find(GRADE_WARN, "LSM", remedy, "bpf is not active, so the back end is fmod_ret%s%s",
-                weakness ? ": " : "", weakness ? weakness : "");
+    return report(GRADE_WARN, "LSM", remedy, "bpf is not active, so the back end is fmod_ret%s%s",
+                  weakness ? ": " : "", weakness ? weakness : "");
 }
 
 static bool check_lockdown(void)
@@ -101,11 +101,11 @@ static bool check_lockdown(void)
     EF_FREE char *level = ef_host_lockdown();
 
     if (!ef_host_is_locked_down())
-        return find(GRADE_OK, "lockdown", "", "%s", level ? level : "not reported");
+        return report(GRADE_OK, "lockdown", "", "%s", level ? level : "not reported");
     if (strcmp(level, "integrity") != 0)
-        return find(GRADE_FAIL, "lockdown", "boot with lockdown=integrity",
-                    "%s: no BPF program may read kernel memory", level);
-    return find(GRADE_OK, "lockdown", "", "integrity: `mode strip` goes through the daemon");
+        return report(GRADE_FAIL, "lockdown", "boot with lockdown=integrity",
+                      "%s: no BPF program may read kernel memory", level);
+    return report(GRADE_OK, "lockdown", "", "integrity: `mode strip` goes through the daemon");
 }
 
 static bool check_cgroups(void)
@@ -113,11 +113,11 @@ static bool check_cgroups(void)
     EF_FREE char *mount = ef_cgroup_find_mount();
 
     if (!mount)
-        return find(GRADE_FAIL, "cgroup2",
-                    "on the host, outside any container: mount -t cgroup2 none /sys/fs/cgroup",
-                    "the host's hierarchy is not mounted here");
-    return find(GRADE_OK, "cgroup2", "", "mounted at %s%s", mount,
-                strcmp(mount, "/sys/fs/cgroup/unified") == 0 ? " (hybrid)" : "");
+        return report(GRADE_FAIL, "cgroup2",
+                      "on the host, outside any container: mount -t cgroup2 none /sys/fs/cgroup",
+                      "the host's hierarchy is not mounted here");
+    return report(GRADE_OK, "cgroup2", "", "mounted at %s%s", mount,
+                  strcmp(mount, "/sys/fs/cgroup/unified") == 0 ? " (hybrid)" : "");
 }
 
 static bool check_bindings(const json_t *status)
@@ -127,7 +127,7 @@ static bool check_bindings(const json_t *status)
         "if the unit is running, compare the pattern with `systemctl show "
         "-P ControlGroup UNIT`";
     const char *error = ef_json_string(status, "bindings_error");
-    bool failed = *error && find(GRADE_FAIL, "bindings", mend, "%s", error);
+    bool failed = *error && report(GRADE_FAIL, "bindings", mend, "%s", error);
     const json_t *binding = NULL;
     size_t index = 0;
 
@@ -135,10 +135,10 @@ static bool check_bindings(const json_t *status)
         EF_FREE char *description = ef_binding_describe(binding);
 
         if (strcmp(ef_json_string(binding, "state"), "ok") != 0)
-            failed |= find(GRADE_FAIL, "binding", mend, "%s", description);
+            failed |= report(GRADE_FAIL, "binding", mend, "%s", description);
         else
-            find(ef_json_number(binding, "cgroups") > 0 ? GRADE_OK : GRADE_WARN, "binding", compare,
-                 "%s", description);
+            report(ef_json_number(binding, "cgroups") > 0 ? GRADE_OK : GRADE_WARN, "binding",
+                   compare, "%s", description);
     }
     return failed;
 }
@@ -149,8 +149,8 @@ static void check_sinks(const json_t *status)
     size_t index = 0;
 
     json_array_foreach (json_object_get(status, "warnings"), index, warning)
-        find(GRADE_WARN, "output", "make the folder, or room in it; the daemon keeps trying", "%s",
-             json_string_value(warning));
+        report(GRADE_WARN, "output", "make the folder, or room in it; the daemon keeps trying",
+               "%s", json_string_value(warning));
 }
 
 static bool check_daemon(void)
@@ -160,28 +160,28 @@ static bool check_daemon(void)
     int result = ef_daemon_ask(EF_VERB_STATUS, NULL, NULL, &status, &error);
 
     if (result < 0) {
-        find(GRADE_FAIL, "daemon", "as root: `systemctl start envfence`, or `envfence daemon`",
-             "%s", result == -ECONNREFUSED ? "not running" : error.text);
-        return find(GRADE_FAIL, "canary", "start the daemon, which tries one", "%s",
-                    ef_query_is_live()
-                        ? "unknown; the guard is in the kernel, and existing fences hold"
-                        : "none was tried, and no guard is loaded");
+        report(GRADE_FAIL, "daemon", "as root: `systemctl start envfence`, or `envfence daemon`",
+               "%s", result == -ECONNREFUSED ? "not running" : error.text);
+        return report(GRADE_FAIL, "canary", "start the daemon, which tries one", "%s",
+                      ef_query_is_live()
+                          ? "unknown; the guard is in the kernel, and existing fences hold"
+                          : "none was tried, and no guard is loaded");
     }
-    find(GRADE_OK, "daemon", "", "PID %lld, back end %s", ef_json_number(status, "daemon_pid"),
-         ef_json_string(status, "backend"));
-    /* Without the LSM skips are everyday, and other programs make up for them. */
+    report(GRADE_OK, "daemon", "", "PID %lld, back end %s", ef_json_number(status, "daemon_pid"),
+           ef_json_string(status, "backend"));
+    /* Warn only under the LSM. Without it skips are normal, and other programs cover for them. */
     if (ef_json_number(status, "skipped") > 0 &&
         strcmp(ef_json_string(status, "backend"), ef_backend_name(EF_BACKEND_LSM)) == 0)
-        find(GRADE_WARN, "skipped", "install your distribution's update of the kernel",
-             "the kernel has skipped %lld checks", ef_json_number(status, "skipped"));
+        report(GRADE_WARN, "skipped", "install your distribution's update of the kernel",
+               "the kernel has skipped %lld checks", ef_json_number(status, "skipped"));
     check_sinks(status);
 
     bool failed = check_bindings(status);
 
     if (!ef_query_is_live())
-        return find(GRADE_FAIL, "canary", "restart the daemon", "the guard does not answer");
-    find(GRADE_OK, "canary", "",
-         "the kernel refused the daemon's canary exec, and the guard answers now");
+        return report(GRADE_FAIL, "canary", "restart the daemon", "the guard does not answer");
+    report(GRADE_OK, "canary", "",
+           "the kernel refused the daemon's canary exec, and the guard answers now");
     return failed;
 }
 
@@ -191,8 +191,8 @@ static void check_perf(void)
 
     if (ef_file_read(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", 64, &level, NULL) == 0 &&
         strtol(level, NULL, 10) < 1)
-        find(GRADE_WARN, "perf", "sysctl kernel.perf_event_paranoid=2",
-             "anybody may sample the stacks of a whole CPU, which no fence guards");
+        report(GRADE_WARN, "perf", "sysctl kernel.perf_event_paranoid=2",
+               "anybody may sample the stacks of a whole CPU, which no fence guards");
 }
 
 static void check_services(void)
@@ -205,11 +205,12 @@ static void check_services(void)
         const struct ef_escape_socket *escape = ef_escape_socket_at(sockets.items[i]);
         EF_FREE char *shown = ef_escape_text(sockets.items[i]);
 
-        find(GRADE_WARN, "services", remedy, "%s, at %s, %s", escape->name, shown, escape->danger);
+        report(GRADE_WARN, "services", remedy, "%s, at %s, %s", escape->name, shown,
+               escape->danger);
     }
     if (sockets.count == 0)
-        find(GRADE_OK, "services", "",
-             "no socket of tmux, Docker, Podman, a user's systemd or an agent's daemon found");
+        report(GRADE_OK, "services", "",
+               "no socket of tmux, Docker, Podman, a user's systemd or an agent's daemon found");
 }
 
 static void check_agent(const char *command, bool is_enabled)
@@ -224,14 +225,14 @@ static void check_agent(const char *command, bool is_enabled)
     EF_FREE char *first = ef_escape_text(found.items[0]);
 
     if (strstr(first, "/" EF_SHIMS_FOLDER "/"))
-        find(GRADE_OK, "agent", "", "%s starts fenced", command);
+        report(GRADE_OK, "agent", "", "%s starts fenced", command);
     else if (is_enabled)
-        find(GRADE_WARN, "agent",
-             "open a new shell; if that does not help, move envfence's line to the end of your "
-             "start-up file",
-             "%s is enabled, but this PATH leads to %s first", command, first);
+        report(GRADE_WARN, "agent",
+               "open a new shell; if that does not help, move envfence's line to the end of your "
+               "start-up file",
+               "%s is enabled, but this PATH leads to %s first", command, first);
     else
-        find(GRADE_WARN, "agent", enable, "%s, at %s, is not fenced", command, first);
+        report(GRADE_WARN, "agent", enable, "%s, at %s, is not fenced", command, first);
 }
 
 static void check_agents(void)

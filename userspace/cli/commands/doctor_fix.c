@@ -15,7 +15,10 @@
 
 #define UNDO "sudo rm " EF_GRUB_DROP_IN " && sudo update-grub"
 
-/* The hooks' stubs are in the kernel whether or not the LSM is active. No list proves nothing. */
+/*
+ * Looks in /proc/kallsyms for a hook's stub, which is there whether or not the LSM is active.
+ * Returns false if that file is empty or cannot be read.
+ */
 static bool kernel_lacks_bpf_lsm(void)
 {
     EF_FREE char *symbols = NULL;

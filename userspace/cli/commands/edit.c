@@ -67,7 +67,7 @@ static bool run_editor(const char *file)
         _exit(EF_EXIT_NOT_FOUND);
     }
 
-    /* Ctrl-C is the editor's. */
+    /* Ignore SIGINT while the editor runs, so that Ctrl-C reaches only the editor. */
     sighandler_t before = signal(SIGINT, SIG_IGN);
 
     if (child > 0)
@@ -90,7 +90,7 @@ static bool compiles(char *path, const char *draft)
     return ef_image_load(&load, &image) == 0;
 }
 
-static bool wants_another_go(void)
+static bool wants_to_edit_again(void)
 {
     char answer[16] = "";
 
@@ -100,7 +100,7 @@ static bool wants_another_go(void)
     return fgets(answer, sizeof(answer), stdin) && !strchr("nN", answer[0]);
 }
 
-/* The policy may be a dotfile manager's link, which stays one. */
+/* Writes to the real path, so that a policy that is a dotfile manager's symlink stays a link. */
 static int save(const char *path, const char *draft)
 {
     EF_FREE char *real = realpath(path, NULL);
@@ -124,7 +124,7 @@ static int edit(char *path, const char *draft, const char *name)
     bool edited = run_editor(draft);
 
     while (edited && !compiles(path, draft)) {
-        if (!wants_another_go()) {
+        if (!wants_to_edit_again()) {
             ef_say("%s is unchanged; your text is in %s", shown, kept);
             return EF_EXIT_USAGE;
         }

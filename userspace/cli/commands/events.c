@@ -64,7 +64,9 @@ static int read_time(const struct ef_call *call, const char *option, char time[T
     return 0;
 }
 
-/* The cgroup may be gone, so this goes by its text. It may be written with the mount or without. */
+/*
+ * Adds a --cgroup value, with or without the mount. It is compared as text, since it may be gone.
+ */
 static void add_cgroup(struct ef_strings *cgroups, const char *text)
 {
     EF_FREE char *mount = ef_cgroup_find_mount();

@@ -121,8 +121,8 @@ static void find_withheld(const struct ef_image *start, struct ef_strings *names
 }
 
 /*
- * The inherited names are known without the kernel. Allowing them keeps them out of every exec's
- * event, where they would crowd out those that are set inside.
+ * Loads the policy with the inherited names allowed. They are known already, and would otherwise
+ * fill every exec's event, leaving no room for the names that are set inside.
  */
 static int load_audited(const struct learner *learner, const struct ef_strings *inherited,
                         struct ef_image *image)

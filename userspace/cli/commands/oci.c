@@ -51,7 +51,9 @@ static int fence_container(const struct ef_call *call, struct ef_error *error)
     if (result < 0 || !request)
         return result;
 
-    /* The daemon checks it again. But a grant that holds a value by mistake must not reach it. */
+    /*
+     * Check here as well as in the daemon: a grant that holds a value by mistake must not be sent.
+     */
     result = ef_container_read(request, &container, error);
     if (result < 0)
         return result;

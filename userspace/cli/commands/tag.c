@@ -49,7 +49,10 @@ static int find_cgroup(const char *operand, uint64_t *id)
     return result;
 }
 
-/* For `reload`, which runs in another folder. Links stay, so that repointing one takes effect. */
+/*
+ * Makes each path absolute for `reload`, which runs in another folder. Symlinks are not resolved,
+ * so that repointing one takes effect.
+ */
 static json_t *absolute_policies(const struct ef_strings *policies)
 {
     EF_FREE char *here = getcwd(NULL, 0);

@@ -146,7 +146,7 @@ static int change_startup_files(const struct ef_strings *files, struct ef_string
         bool is_new = access(path, F_OK) < 0;
         int result = ef_folder_make_above(path, 0755, made);
 
-        /* Two of them may be one file. */
+        /* Check again, since two start-up files may be links to one. */
         if (result == 0 && !ef_startup_has_line(path))
             result = ef_startup_add_line(path);
         if (result == 0)
@@ -204,7 +204,7 @@ static int remove_rest(struct ef_error *error)
     }
     for (size_t i = 0; i < EF_COUNT(own); i++)
         remove_at_home(own[i]);
-    /* What has been put there since is the user's. */
+    /* Remove what `enable` made only if it is empty: anything in it now is the user's. */
     for (size_t i = made.count; i-- > 0;) {
         if (rmdir(made.items[i]) < 0 && is_empty_file(made.items[i]))
             unlink(made.items[i]);

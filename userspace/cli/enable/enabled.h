@@ -1,5 +1,5 @@
 /*
- * What `enable` keeps in the user's home, beside the shims of launch/shims.h:
+ * What `enable` keeps in the user's home, beside the shims of shims.h:
  *
  *     start.sh, start.fish   what the start-up files read
  *     changed                the start-up files that got a line

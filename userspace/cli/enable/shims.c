@@ -29,7 +29,10 @@ void ef_shims_leave_path(void)
         setenv("PATH", kept.count > 0 ? shorter : "/usr/bin:/bin", true);
 }
 
-/* A fence that was made for something else is no reason to leave the agent's own out. */
+/*
+ * Whether this process is already inside a `run` of the same command. Inside any other fence, the
+ * shim still starts a `run`, so that the agent gets its own policy.
+ */
 static bool is_inside_run_of(const char *command)
 {
     json_auto_t *answer = NULL;

@@ -35,7 +35,7 @@ static void add_file(struct ef_strings *paths, const char *variable, const char 
         ef_strings_add(paths, path);
 }
 
-/* A login file often changes PATH after it has read the other one, so both get the line. */
+/* A login file often changes PATH after it has read the shell's rc file, so both get the line. */
 void ef_startup_list(struct ef_strings *paths)
 {
     add_file(paths, NULL, "", ".bashrc", is_installed("bash"));

@@ -12,6 +12,6 @@ void ef_startup_list(struct ef_strings *paths);
 const char *ef_startup_line(const char *path);
 bool ef_startup_has_line(const char *path);
 
-/* The second undoes the first, byte for byte. Both keep a link a link. */
+/* Removing the line undoes adding it, byte for byte. Neither replaces a symlink with a file. */
 int ef_startup_add_line(const char *path);
 int ef_startup_remove_line(const char *path);

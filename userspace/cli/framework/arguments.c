@@ -58,7 +58,7 @@ static int take_option(struct ef_call *call, const struct ef_option *option, con
     if (!option->argument && value)
         return ef_call_reject(call, "--%s takes no value; give it or leave it out", option->name);
     if (option->argument && !value) {
-        /* What looks like an option is one: swallowing it would silently drop its effect. */
+        /* Do not take `--something` as the value: that option would silently have no effect. */
         if (!**rest || strncmp(**rest, "--", 2) == 0)
             return ef_call_reject(call, "--%s needs a value: %s", option->name, option->argument);
         value = *(*rest)++;

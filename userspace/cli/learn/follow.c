@@ -1,6 +1,6 @@
 /*
- * The daemon keeps only so much of a fence's history, so the events are taken while the command
- * runs. The main thread is busy standing in for the command; a second one reads.
+ * The daemon keeps only so much of a fence's history, so the events are read while the command
+ * runs. A second thread reads them, since the main one waits for the command and passes signals on.
  */
 #include <pthread.h>
 #include <sys/socket.h>
@@ -10,7 +10,7 @@
 #include "event/json.h"
 #include "launch/supervisor.h"
 
-#define SILENCE_SECONDS 30 /* after which the events that are still owed count as lost */
+#define SILENCE_SECONDS 30 /* after which the events that have not come count as lost */
 
 struct follower {
     struct ef_client client;
@@ -55,7 +55,7 @@ static int start(struct follower *follower, uint64_t fence, struct ef_error *err
 
     if (result < 0)
         return result;
-    /* The command may be quiet for any length of time. */
+    /* Remove the read timeout, since the command may cause no event for any length of time. */
     setsockopt(fileno(follower->client.stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0},
                sizeof(struct timeval));
     /* The new thread blocks all signals, since the supervisor must be the one to get them. */

@@ -97,7 +97,7 @@ int ef_output_prepare(struct ef_output *output, const struct ef_strings *policie
     return result == 0 && output->path ? check_writable(output, error) : result;
 }
 
-/* The command has run since the check, and may have made the file. */
+/* Uses O_EXCL, since the command has run since check_writable and may have made the file. */
 static int create(const char *path, const char *text)
 {
     EF_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);

@@ -129,7 +129,7 @@ static const struct ef_rule *find_untried_deny(const struct writer *writer, cons
     return NULL;
 }
 
-/* Under `strip`, keeping a granted name from a child is the policy at work, and no fault. */
+/* Notes a name that a rule refuses. Under `strip`, removing a granted name is intended: no gap. */
 static void add_conflict(struct writer *writer, const struct ef_observed_name *observed,
                          const struct ef_objection *objection)
 {

@@ -58,7 +58,7 @@ static void print_cause(const struct finding *finding)
         printf("  rule:    %s%s%s\n", finding->location, line ? ": " : "", line ? line : "");
 }
 
-/* The reader may be the very agent that the fence is there to hold, so the warning comes first. */
+/* Prints the warning before the line to add, since the reader may be the fenced agent itself. */
 static void warn(const struct finding *finding)
 {
     const struct ef_objection *objection = &finding->objection;
@@ -124,7 +124,10 @@ static void print_caveat(const struct ef_objection *objection, enum ef_removal r
         ef_why_print_note("note:", caveat);
 }
 
-/* A grant does not come back to a caller that has lost the name, and a loan does. */
+/*
+ * Prints the lines to change, and returns whether there are any. If the policy has the grant
+ * already, the caller has lost the name, and only a `lend` can bring it back.
+ */
 static bool advise(struct finding *finding, bool truncated, struct ef_policy_lookup *lookup,
                    struct ef_advice *advice)
 {
@@ -224,7 +227,7 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
     finding.objection.any_value =
         was_withheld || (finding.is_secret && ef_policy_seals(&lookup->given.policy));
     if (was_withheld) {
-        /* No rule of the user's stands in the way. */
+        /* The rule is one that `run` added, so no line of the user's has to be removed. */
         finding.objection.reason = EF_REASON_NOT_ALLOWED;
         print_withheld(word);
     } else {

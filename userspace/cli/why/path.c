@@ -116,7 +116,7 @@ bool ef_why_print_socket(const struct ef_event *event, const struct ef_policy_lo
     if (!ef_why_print_addition(lookup, show))
         return true;
     ef_why_print_note("warning:", warning);
-    /* A grant helps only a process that can still be entitled. */
+    /* Suggest a grant only to a holder: any other process could not get it. */
     if (grant && event->caller == EF_CALLER_HOLDER)
         printf("  or:      %s    # for the command of `run`, and not for its tools\n", grant);
     ef_why_print_note("note:", "a server that is started inside the fence needs no line.");

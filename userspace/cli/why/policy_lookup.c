@@ -1,4 +1,4 @@
-/* Finds out what the rules say that events name. */
+/* Looks up the text of the rules that events name by file and line. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,7 +17,10 @@ void ef_policy_lookup_clear(struct ef_policy_lookup *lookup)
     free(lookup->name);
 }
 
-/* A sealed fence hides the user's folder, and to try it would be a violation of its own. */
+/*
+ * Loads policies without messages. Inside a fence it skips the user's own, since a sealed fence
+ * hides that folder, and the attempt would itself be a violation.
+ */
 static void load_quietly(const struct ef_strings *policies, struct ef_image *image)
 {
     const struct ef_load load = {
@@ -64,7 +67,7 @@ void ef_policy_lookup_open_run(struct ef_policy_lookup *lookup, const json_t *ru
         EF_FREE char *policy = json_is_string(item) ? ef_unescape(json_string_value(item)) : NULL;
         struct stat file;
 
-        /* A policy may have come through a pipe. */
+        /* Give up unless each path is a regular file: a pipe cannot be read a second time. */
         if (!policy ||
             (ef_policy_is_path(policy) && (stat(policy, &file) < 0 || !S_ISREG(file.st_mode))))
             return;

@@ -57,7 +57,7 @@ bool ef_why_print_file(const struct ef_event *event, struct ef_policy_lookup *lo
 
 /* Returns the programs of the `lend` line at `location`, escaped; empty if there is none. */
 char *ef_policy_lookup_clients(struct ef_policy_lookup *lookup, const char *location);
-/* Says what keeps these from getting a loan. */
+/* Says what can keep the lend clients in `clients` from getting a loan. */
 void ef_why_print_clients(const char *clients);
 
 /* Prints a label and a text, which is broken at blanks to fit a terminal. */

@@ -18,7 +18,10 @@
  */
 #define BATCH (32U << 10)
 
-/* A drop wakes nobody, and can be counted just after the ring was emptied. */
+/*
+ * The drop count is read this long after a batch: the kernel wakes nobody when it drops a record,
+ * and may count one just after the ring was emptied.
+ */
 #define SETTLE_DELAY (EF_SECOND / 5)
 
 static void name_container(struct ef_event *event, uint64_t fence)

@@ -14,8 +14,8 @@
 #define COUNT_FILE EF_RUN_FOLDER "/unwritten"
 
 /*
- * The count lives in a mapped file, so that the next daemon has it however this one ends. The room
- * is taken now, because the disk that fills up later may be this one.
+ * The count lives in a mapped file, so that the next daemon has it however this one ends.
+ * posix_fallocate reserves its space now, because the disk that fills up later may be this one.
  */
 static uint64_t *map_count(void)
 {
@@ -28,7 +28,7 @@ static uint64_t *map_count(void)
 
     if (count == MAP_FAILED)
         return NULL;
-    /* A helper that takes a user's uid must not have it. */
+    /* Keep this mapping from forks, since the cleanup helper runs with a user's uid. */
     madvise(count, sizeof(uint64_t), MADV_DONTFORK);
     return count;
 }
@@ -44,7 +44,7 @@ static void note_fault(struct ef_events_file *file, const char *verb, int code)
     ef_timer_arm(&file->retry, RETRY_DELAY);
 }
 
-/* A line that does not fit whole is taken back, so that the file stays JSON Lines. */
+/* A partly written line is truncated away, so that the file stays valid JSON Lines. */
 static bool append_line(struct ef_events_file *file, const char *line)
 {
     if (file->fd < 0)

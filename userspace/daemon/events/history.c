@@ -102,7 +102,10 @@ void ef_history_clear(struct ef_history *history)
     }
 }
 
-/* An owner with many fences gives up one of their own, so as not to push out anybody else's. */
+/*
+ * Forgets one fence if the list is full. An owner with many loses their own oldest, so that one
+ * user cannot push out the others' events.
+ */
 static void make_room_for_source(struct ef_history *history, uid_t owner)
 {
     struct ef_fence_history *oldest_own = NULL;
@@ -153,7 +156,7 @@ static void shrink(struct ef_history *history, struct ef_fence_history *grown)
             if (source->bytes > largest->bytes)
                 largest = source;
         }
-        /* Several at once, so that the search is rare. */
+        /* Drop a sixteenth of its bytes at once, so that the search above is rare. */
         for (size_t target = largest->bytes - largest->bytes / 16 - 1; largest->bytes > target;)
             drop_oldest(history, largest);
     }

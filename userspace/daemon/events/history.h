@@ -1,7 +1,7 @@
 /*
  * The recent events, and the readers' positions in them. A reader has no queue of its own, so a
- * slow one costs nothing: it falls behind, and is told how many events it missed. When room runs
- * out, the fence that takes up the most gives way.
+ * slow one costs nothing: it falls behind, and is told how many events it missed. When memory runs
+ * out, the fence with the most bytes loses its oldest events.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct ef_reader {
     bool follows;
     void (*wake)(void *context); /* there is something to read again */
     void *context;
-    /* The history's own. */
+    /* Only history.c uses the fields below. */
     LIST_ENTRY(ef_reader) all;
     struct ef_entry *next;
     uint64_t last; /* the number of the last entry to read */

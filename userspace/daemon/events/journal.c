@@ -11,7 +11,10 @@
 #include "event/describe.h"
 #include "event/json.h"
 
-/* The journal would limit the daemon as a whole, and so let one fence silence the others. */
+/*
+ * Each fence may send JOURNAL_BURST events per JOURNAL_WINDOW. journald's own limit is for the
+ * daemon as a whole, so one fence could use it up and silence the others.
+ */
 #define JOURNAL_WINDOW (10 * EF_SECOND)
 #define JOURNAL_BURST 1000
 

@@ -5,7 +5,9 @@
 #include "base/file.h"
 #include "control/status_text.h"
 
-/* A skipped check and a cgroup left unbound are only counted: neither wakes the daemon. */
+/*
+ * The file is also rewritten this often, since skipped checks and unbound cgroups make no wake-up.
+ */
 #define REFRESH (15 * EF_SECOND)
 
 static void write_status(struct ef_metrics_file *file, const json_t *status)

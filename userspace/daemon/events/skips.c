@@ -4,7 +4,7 @@
 
 #include "loader/guard.h"
 
-/* The kernel only counts a skip, and wakes nobody. */
+/* The counters are polled, since the kernel sends no notice when it skips a program. */
 #define INTERVAL (5 * EF_SECOND)
 
 static void look(void *context)

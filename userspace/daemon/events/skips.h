@@ -1,6 +1,4 @@
-/*
- * On a host where the kernel may skip a whole check, makes an event of each time that it may have.
- */
+/* Makes a `skipped` event when the kernel may have skipped a whole check, on hosts where it can. */
 #pragma once
 
 #include "daemon/events/drain.h"

@@ -25,7 +25,7 @@ int ef_fences_around(const struct ef_guard *guard, const struct ef_cgroup *cgrou
     return result < 0 ? result : count;
 }
 
-/* Epoch 0 is nobody's. */
+/* Never returns 0: no process record may match epoch 0. */
 static uint32_t next_epoch(const struct ef_guard *guard)
 {
     while (++guard->state->last_epoch == 0)
@@ -61,7 +61,7 @@ int ef_fences_add(struct ef_registry *registry, const struct ef_cgroup *cgroup,
         return ef_fail(error, result, "cannot tag the cgroup: %m");
     *entry = ef_registry_add(registry, cgroup->id, &fence, cgroup->path);
 
-    /* A cgroup that went before its tag came would leave the tag behind. */
+    /* If the cgroup was removed before it was tagged, no rmdir will remove the tag: do it here. */
     if (faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) < 0) {
         ef_guard_remove_fence(registry->guard, cgroup->id);
         return ef_fail(error, -ESTALE, "the cgroup has gone");

@@ -26,7 +26,7 @@ int ef_fences_swap(struct ef_registry *registry, struct ef_fence_entry *entry,
 int ef_fences_read(struct ef_registry *registry, struct ef_fence_entry *entry,
                    struct ef_fence *fence);
 
-/* Enters a fence that the kernel or an earlier daemon made. */
+/* Adds to the registry a fence that the kernel or an earlier daemon made. */
 void ef_fences_adopt(struct ef_registry *registry, uint64_t id, const struct ef_fence *fence);
 
 /* Looks again for the paths of the cgroups that were still being made when they were adopted. */
@@ -47,7 +47,11 @@ void ef_fences_retire_vanished(struct ef_registry *registry);
  */
 void ef_fences_look_up_cgroups(const struct ef_guard *guard);
 
-/* Restores each untracked fence whose processes all have a record. Returns whether any is left. */
+/*
+ * A fence is untracked from the moment that one of its processes gets no process record, because
+ * its user is over the quota: see `untracked` in struct ef_fence. This clears that state for each
+ * fence whose processes all have a record again. Returns whether any is still untracked.
+ */
 bool ef_fences_recover_untracked(struct ef_registry *registry);
 
 /* Lists the cgroups that no fence may contain: PID 1's and the daemon's own. */

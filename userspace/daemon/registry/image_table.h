@@ -1,4 +1,4 @@
-/* The daemon's books on the images in the kernel. Nothing here calls the kernel: see images.h. */
+/* The daemon's list of the images in the kernel. Only images.h changes the kernel. */
 #pragma once
 
 #include <sys/queue.h>
@@ -43,7 +43,9 @@ struct ef_image_table {
 void ef_image_table_init(struct ef_image_table *table, void (*became_unused)(void *context),
                          void *context);
 
-/* Enters an image that has the `ref`, `bytes`, `size`, `cost` and `owner` of `model`, held once. */
+/*
+ * Adds an image with the `ref`, `bytes`, `size`, `cost` and `owner` of `model`, and one reference.
+ */
 struct ef_loaded_image *ef_image_table_add(struct ef_image_table *table,
                                            const struct ef_loaded_image *model);
 void ef_image_table_remove(struct ef_image_table *table, struct ef_loaded_image *image);
@@ -57,7 +59,7 @@ struct ef_loaded_image *ef_image_table_find(const struct ef_image_table *table, 
 struct ef_loaded_image *ef_image_table_find_bytes(const struct ef_image_table *table,
                                                   const void *bytes, size_t size);
 
-/* These two take NULL for the image. The first returns it. */
+/* Take and drop a reference. Both accept NULL for the image, and the first returns it. */
 struct ef_loaded_image *ef_image_table_hold(struct ef_image_table *table,
                                             struct ef_loaded_image *image);
 void ef_image_table_release(struct ef_image_table *table, struct ef_loaded_image *image);

@@ -23,7 +23,7 @@ static char *file_of(uint16_t id)
     return ef_format(FOLDER "/%u.efc", id);
 }
 
-/* The file is in memory already, so mapping it gives the table its bytes at no further cost. */
+/* Maps the image's file. /run is a tmpfs, so that takes no further memory. */
 static void map_file(struct ef_loaded_image *image)
 {
     EF_FREE char *file = file_of(image->ref.image);
@@ -93,8 +93,8 @@ bool ef_images_collect(struct ef_registry *registry, uint64_t *delay)
 }
 
 /* `upload` is NULL for an image of an earlier daemon's. */
-static struct ef_loaded_image *enter(struct ef_registry *registry, uint16_t id, enum ef_tier tier,
-                                     const struct ef_upload *upload)
+static struct ef_loaded_image *add_to_table(struct ef_registry *registry, uint16_t id,
+                                            enum ef_tier tier, const struct ef_upload *upload)
 {
     struct ef_loaded_image model = {.ref = {.image = id, .tier = tier & 3},
                                     .owner = upload ? upload->owner : EF_OWNER_UNKNOWN};
@@ -120,7 +120,7 @@ int ef_images_adopt(struct ef_registry *registry, struct ef_error *error)
         for (size_t i = 0; i < count; i++) {
             if (ids[i] != EF_CANARY_IMAGE)
                 ef_image_table_release(&registry->images,
-                                       enter(registry, (uint16_t)ids[i], tier, NULL));
+                                       add_to_table(registry, (uint16_t)ids[i], tier, NULL));
         }
     }
     return result < 0 ? ef_fail(error, result, "cannot list the images in the kernel: %m") : 0;
@@ -164,7 +164,7 @@ static int make_room(struct ef_registry *registry, const struct ef_upload *uploa
     }
 }
 
-/* Ids go round, so that a late event is not explained by another image's rules. */
+/* Ids are not reused until they wrap, so a late event is not explained by another image's rules. */
 static uint16_t next_id(const struct ef_registry *registry)
 {
     for (;;) {
@@ -198,7 +198,7 @@ static int load(struct ef_registry *registry, const struct ef_upload *upload,
             return ef_fail(error, result, "the kernel holds %d images already", EF_IMAGES_MAX);
         return ef_fail(error, result, "cannot load the image into the kernel: %m");
     }
-    *image = enter(registry, id, ef_tier_of(upload->tables), upload);
+    *image = add_to_table(registry, id, ef_tier_of(upload->tables), upload);
     return 0;
 }
 

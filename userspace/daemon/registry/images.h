@@ -22,12 +22,12 @@ struct ef_upload {
     bool file_optional; /* it is loaded even if its file cannot be written */
 };
 
-/* Enters the images that an earlier daemon left in the kernel. */
+/* Adds to the table the images that an earlier daemon left in the kernel. */
 int ef_images_adopt(struct ef_registry *registry, struct ef_error *error);
 /* Forgets the images. They stay in the kernel. */
 void ef_images_close(struct ef_registry *registry);
 
-/* Finds an equal image or loads this one, and holds it for the caller. */
+/* Finds an equal image or loads this one. The caller gets a reference to it. */
 int ef_images_store(struct ef_registry *registry, const struct ef_upload *upload,
                     struct ef_loaded_image **image, struct ef_error *error);
 

@@ -1,6 +1,6 @@
 /*
- * The daemon's books on the fences in the kernel, with their images and totals. The functions here
- * only keep the books. Those of fences.h and images.h change the kernel, and the books with it.
+ * The daemon's list of the fences in the kernel, with their images and totals. Nothing here calls
+ * the kernel. The functions of fences.h and images.h do, and update this list.
  */
 #pragma once
 
@@ -47,8 +47,8 @@ struct ef_fence_entry {
     struct ef_counters accounted;  /* how much of its counters is in the totals */
     bool being_made;               /* its mkdir has not returned, so it has no path yet */
     bool vanished;                 /* it has left the kernel, whose notice may still be queued */
-    bool untracked;                /* see untracked.h */
-    struct ef_run *run;            /* belongs to requests/runs.c */
+    bool untracked;                /* see ef_fences_recover_untracked */
+    struct ef_run *run;            /* belongs to state/runs.c */
 };
 
 /* Through these the registry tells the rest of the daemon what happened, without knowing it. */
@@ -81,12 +81,12 @@ void ef_registry_clear(struct ef_registry *registry);
 
 struct ef_fence_entry *ef_registry_find(const struct ef_registry *registry, uint64_t id);
 
-/* Enters a fence that is not in the books yet, and holds its image. `path` may be NULL. */
+/* Adds a fence that is not listed yet, and takes a reference to its image. `path` may be NULL. */
 struct ef_fence_entry *ef_registry_add(struct ef_registry *registry, uint64_t id,
                                        const struct ef_fence *fence, const char *path);
 void ef_registry_swap(struct ef_registry *registry, struct ef_fence_entry *entry,
                       struct ef_loaded_image *image, enum ef_origin origin);
-/* Takes a fence off the books. `last` is as for the callback, and counts even for an unknown id. */
+/* Removes a fence's entry. `last` is as for the callback, and is counted even for an unknown id. */
 void ef_registry_retire(struct ef_registry *registry, uint64_t id, const struct ef_fence *last);
 
 void ef_registry_mark_being_made(struct ef_registry *registry, struct ef_fence_entry *entry,

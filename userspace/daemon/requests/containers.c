@@ -11,7 +11,10 @@
 #include "policy/load/container_grants.h"
 #include "policy/load/source.h"
 
-/* The fence would also hold whatever else is in the cgroup, such as the session that ran Podman. */
+/*
+ * Fails if the cgroup has a process other than the container's first. The fence would enclose that
+ * too, and it may be the session that ran Podman.
+ */
 static int check_alone(const struct ef_cgroup *cgroup, void *context)
 {
     EF_FREE pid_t *pids = NULL;
@@ -70,7 +73,8 @@ static int open_allowed_cgroup(const struct ef_registry *registry, uid_t user, p
 }
 
 /*
- * The engine shows the error to the container's author, and a policy's text may be for root only.
+ * Loads the container's policy. Errors in the policy go to the daemon's log only: the engine shows
+ * `error` to the container's author, and the policy's text may be for root only.
  */
 static int load_policy(struct ef_root_policies *policies, const struct ef_container *container,
                        struct ef_loaded_image **image, struct ef_error *error)
@@ -110,7 +114,10 @@ int ef_containers_fence(struct ef_drain *drain, const struct ef_peer *peer,
     if (result != 0)
         return result;
 
-    /* The hook may be installed twice, or a runtime may use a cgroup again. Nothing runs there. */
+    /*
+     * Replace any earlier fence: the hook may be installed twice, or a runtime may reuse a cgroup.
+     * That is safe, since the container has not started yet.
+     */
     if (ef_guard_remove_fence(registry->guard, cgroup.id) == 0)
         ef_drain_all(drain);
 

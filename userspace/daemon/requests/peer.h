@@ -6,9 +6,9 @@
 #include "host/cgroup.h"
 
 /*
- * The descriptor is opened before the greeting is sent, and a request has to repeat the greeting's
- * nonce and bear this pid in its own credentials. So while the descriptor shows a living process,
- * that is the one that asked, and no heir to its number.
+ * `pidfd` is opened before the greeting is sent, and a request has to repeat the greeting's nonce
+ * and carry this pid in its credentials. So while `pidfd` shows a living process, that is the one
+ * that asked, and not a later process with the same pid.
  */
 struct ef_peer {
     struct ucred credentials;

@@ -26,7 +26,7 @@ struct plan {
     struct ef_root_policies policies;
     struct ef_bound earlier; /* only at the start */
     struct ef_bound next;
-    const struct ef_bound *bound; /* `next`, and then the place that it has moved to */
+    const struct ef_bound *bound; /* `next` until ef_bound_switch, then the daemon's */
     struct change *changes;
     size_t change_count;
     size_t changed;
@@ -53,7 +53,7 @@ static bool ignore_binding_around(struct ef_bindings *bindings, const struct ef_
         size_t number = above[1] ? ef_bindings_match(bindings, above) : 0;
 
         if (number > 0 && ef_forbidden_cgroups_check(forbidden, above, &fault) < 0) {
-            ef_binding_blame(&bindings->items[number - 1], fault.text);
+            ef_binding_set_fault(&bindings->items[number - 1], fault.text);
             bindings->items[number - 1].ignored = true;
             return true;
         }
@@ -98,7 +98,7 @@ static int load_bound_policy(struct plan *plan, size_t index)
                        binding->line, plan->error->text);
     if (result < 0)
         policy->errors = ef_strdup(plan->error->text);
-    ef_binding_blame(binding, "its policy cannot be used");
+    ef_binding_set_fault(binding, "its policy cannot be used");
     return ef_fallback_choose(plan->registry, &plan->next, index, &plan->earlier, plan->error);
 }
 
@@ -132,8 +132,8 @@ static int plan_swap(struct plan *plan, const struct ef_fence_entry *entry,
                      struct ef_loaded_image *wanted)
 {
     struct ef_loaded_image *image = NULL;
-    int result = wanted ? ef_root_policies_succeed(&plan->policies, wanted, entry->image, &image,
-                                                   plan->error)
+    int result = wanted ? ef_root_policies_renumber(&plan->policies, wanted, entry->image, &image,
+                                                    plan->error)
                         : 0;
 
     if (result == 0 && (!image || image != entry->image))
@@ -155,7 +155,7 @@ static void keep_policy(const struct ef_fence_entry *entry, const struct ef_erro
                                           entry->origin == EF_ORIGIN_CONTAINER));
 }
 
-/* A tag whose policy cannot be reread safely goes on with the image that root gave it. */
+/* If a tag's policy has no record, or others could write it, the tag keeps its image. */
 static int plan_tag(struct plan *plan, const struct ef_fence_entry *entry, json_t *kept)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings arguments = {0};
@@ -176,7 +176,10 @@ static int plan_tag(struct plan *plan, const struct ef_fence_entry *entry, json_
     return 0;
 }
 
-/* The fault may lie in what the container asked for, so it must not hold up the other fences. */
+/*
+ * A failure only keeps this container's policy as it is, and does not stop the reload, since the
+ * cause may be what the container asked for.
+ */
 static void plan_container(struct plan *plan, const struct ef_fence_entry *entry, json_t *kept)
 {
     EF_AUTO(ef_container_clear) struct ef_container container = {0};
@@ -258,7 +261,7 @@ static int bind_cgroup(struct plan *plan, const struct change *change)
     result = ef_fences_add(plan->registry, &cgroup, change->image, fence, &entry, plan->error);
     plan->changed += result == 0;
     plan->unbound += result == -EDQUOT;
-    /* If the kernel has just bound it, and by the old bindings, the second pass mends that. */
+    /* -EEXIST: the kernel has just bound it by the old bindings. The second pass swaps it. */
     return result == -EEXIST ? 0 : result;
 }
 
@@ -275,7 +278,7 @@ static int apply_change(struct plan *plan, const struct change *change)
     return 0;
 }
 
-/* One failure, which takes a full map, does not keep the other fences from their policies. */
+/* Goes on after a failure, which only a full map causes, and returns the first. */
 static int apply_changes(struct plan *plan)
 {
     struct ef_error first = {""};
@@ -347,7 +350,7 @@ void ef_reload_at_start(struct ef_registry *registry, struct ef_bound *bound,
                         .at_start = true,
                         .policies = {.registry = registry, .files_optional = true}};
 
-    ef_bound_recall(registry, &plan.earlier);
+    ef_bound_read_record(registry, &plan.earlier);
     if (load_bindings(&plan) < 0) {
         ef_bound_inherit(registry, bound);
         bound->bindings.fault = ef_format("%s; %s", error.text,

@@ -1,4 +1,4 @@
-/* Brings root's fences into line with the bindings and the policies on disk. */
+/* Updates root's fences from the bindings and the policies on disk. */
 #pragma once
 
 #include <jansson.h>

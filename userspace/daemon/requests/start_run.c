@@ -7,8 +7,8 @@
 #include "loader/maps.h"
 
 /* Opens the caller's cgroup, if the caller may have another fence below it. */
-static int find_room(const struct ef_runs *runs, const struct ef_peer *peer,
-                     struct ef_cgroup *parent, struct ef_error *error)
+static int open_parent_cgroup(const struct ef_runs *runs, const struct ef_peer *peer,
+                              struct ef_cgroup *parent, struct ef_error *error)
 {
     const struct ef_guard *guard = runs->registry->guard;
     struct ef_usage usage = {.user = peer->credentials.uid};
@@ -33,8 +33,8 @@ static int find_room(const struct ef_runs *runs, const struct ef_peer *peer,
 }
 
 /*
- * The kernel moves a process only by its number. If the caller died meanwhile, the number may have
- * meant somebody else, who must not come under the caller's policy.
+ * Checks before and after the move that the caller is alive. cgroup.procs takes only a pid, and if
+ * the caller died that pid may be another process's, which must not get the caller's policy.
  */
 static int move_in(const struct ef_peer *peer, const struct ef_cgroup *cgroup,
                    struct ef_error *error)
@@ -47,7 +47,7 @@ static int move_in(const struct ef_peer *peer, const struct ef_cgroup *cgroup,
     return result < 0 ? ef_fail(error, result, "cannot move the caller into its fence: %m") : 0;
 }
 
-/* The caller is waiting for the answer, so the fence stands before it executes anything. */
+/* Makes the fence and moves the caller in. The caller executes nothing until it has the answer. */
 static int enclose(struct ef_registry *registry, const struct ef_peer *peer,
                    struct ef_loaded_image *image, enum ef_mode mode, const struct ef_cgroup *parent,
                    struct ef_fence_entry **entry, struct ef_error *error)
@@ -64,7 +64,7 @@ static int enclose(struct ef_registry *registry, const struct ef_peer *peer,
     if (result < 0)
         return ef_fail(error, result, "cannot make a cgroup below the caller's: %m");
 
-    /* Tagged first, so that a daemon that dies here leaves what the next one knows to remove. */
+    /* Tag before the move: if the daemon dies here, the next one finds the tag and cleans up. */
     result = ef_fences_add(registry, &cgroup, image, fence, entry, error);
     if (result == 0)
         result = move_in(peer, &cgroup, error);
@@ -113,7 +113,7 @@ static int prepare(const struct ef_runs *runs, const struct ef_peer *peer,
                                      .bytes = request->image_bytes,
                                      .size = request->image_size,
                                      .owner = peer->credentials.uid};
-    int result = find_room(runs, peer, &parent, error);
+    int result = open_parent_cgroup(runs, peer, &parent, error);
 
     if (result == 0)
         result = ef_images_store(runs->registry, &upload, image, error);
@@ -131,9 +131,9 @@ int ef_start_run(struct ef_runs *runs, const struct ef_peer *peer, const struct 
     struct ef_fence_entry *entry = NULL;
     int result = prepare(runs, peer, request, &image, error);
 
-    /* That took time, and the fence must go below the cgroup that the caller is in now. */
+    /* Look up the caller's cgroup again, since it may have moved while the image was loaded. */
     if (result == 0)
-        result = find_room(runs, peer, &parent, error);
+        result = open_parent_cgroup(runs, peer, &parent, error);
     if (result == 0)
         result = enclose(registry, peer, image, request->mode, &parent, &entry, error);
     ef_image_table_release(&registry->images, image);

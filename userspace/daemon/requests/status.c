@@ -60,7 +60,8 @@ static int collect_outsiders(const struct ef_cgroup *cgroup, void *context)
 }
 
 /*
- * A folder has two links, and one more for each below it. Listing a cgroup is slow, for its files.
+ * Returns 0 for a cgroup without children, which has `st_nlink` 2. That avoids listing it, which is
+ * slow because of its many files.
  */
 static unsigned depth_to_search(const struct ef_cgroup *cgroup)
 {
@@ -183,7 +184,7 @@ void ef_status_fill(struct ef_registry *registry, uid_t user, bool outsiders, js
     put(status, "policies", list_totals(&registry->totals));
 }
 
-/* A policy's errors quote its file, which may be for root's eyes only. */
+/* Only root is shown a policy's errors, since they quote a file that others may not read. */
 static json_t *describe_binding(const struct ef_binding *binding,
                                 const struct ef_bound_policy *policy, size_t cgroups, uid_t user)
 {

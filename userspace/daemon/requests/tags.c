@@ -70,8 +70,8 @@ int ef_tags_set(struct ef_registry *registry, const struct ef_request *request, 
                        "this cgroup is the fence of an `envfence run`; tag one above or below it");
 
     /*
-     * The record takes the old one's place only once the fence has changed. That is a rename, which
-     * needs no room, so a failure at any step leaves both the fence and its record as they were.
+     * Write the record as a draft, and rename it only once the fence has changed. A rename needs no
+     * disk space, so a failure at any step leaves both the fence and its record as they were.
      */
     EF_FREE char *file = ef_tag_record_path(cgroup.id);
     EF_FREE char *draft = ef_format("%s.new", file);

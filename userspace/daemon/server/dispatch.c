@@ -90,7 +90,7 @@ static int finish(const struct ef_services *services, uid_t user, uint64_t fence
     int result = ef_runs_count_violations(services->runs, fence, user, &violations, error);
 
     json_object_set_new(reply->answer, "violations", json_integer((json_int_t)violations));
-    if (ef_private_is_going(&services->runs->cleanups, fence))
+    if (ef_private_is_being_removed(&services->runs->cleanups, fence))
         reply->awaited = fence;
     return result;
 }
@@ -141,7 +141,7 @@ static int carry_out(const struct ef_services *services, const struct ef_peer *p
                          error);
     case EF_VERB_UNLOAD:
     case EF_VERB_COUNT:
-        /* The caller does the rest, once it has the lock. */
+        /* Only stop here. `envfence unload` removes the guard itself, once it has the lock. */
         ef_sd.event_exit(services->loop, 0);
         break;
     }
@@ -159,7 +159,7 @@ struct ef_reply ef_dispatch(const struct ef_services *services, const struct ef_
     if (result == 0)
         result = check_authority(services->registry->guard, peer, request.verb, &error);
     if (result == 0) {
-        /* Whatever happened before the request is part of its answer. */
+        /* Drain first, so that the answer reflects all that happened before the request. */
         ef_drain_all(services->drain);
         result = carry_out(services, peer, &request, &reply, &error);
     }

@@ -149,7 +149,7 @@ static int check_quota(const struct connection *asking, enum ef_resource resourc
     return ef_usage_check(&usage, resource, error);
 }
 
-/* There is room for credentials alone, so the kernel discards any descriptor that is sent. */
+/* `control` has room for credentials only, so the kernel discards any descriptor that is sent. */
 static int receive(struct connection *connection, struct ef_error *error)
 {
     union {
@@ -236,7 +236,9 @@ static void resume(struct connection *connection)
     wake(connection);
 }
 
-/* The time that a busy daemon takes must not count against the client. */
+/*
+ * Whether the socket is ready, so that the delay is the daemon's. The client then gets more time.
+ */
 static bool is_kept_waiting(const struct connection *connection)
 {
     struct pollfd socket = {.fd = connection->fd,
@@ -316,7 +318,7 @@ static int on_listener(sd_event_source *source, int listener, uint32_t events, v
                                                    (json_int_t)connection->nonce);
     EF_FREE char *line = ef_json_line(greeting);
 
-    /* A new socket has room for one line. */
+    /* This cannot block or be cut short: the buffer of a new socket is empty. */
     if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0 || result < 0)
         drop(connection);
     return 0;

@@ -90,7 +90,7 @@ static void write_record(const struct ef_bound *bound)
     ef_file_replace(RECORD, 0600, text, strlen(text));
 }
 
-static void recall_line(struct ef_registry *registry, char *line, struct ef_bound *earlier)
+static void read_record_line(struct ef_registry *registry, char *line, struct ef_bound *earlier)
 {
     const char *id = strsep(&line, " ");
     const char *number = strsep(&line, " ");
@@ -99,9 +99,7 @@ static void recall_line(struct ef_registry *registry, char *line, struct ef_boun
         ef_image_table_find(&registry->images, (uint16_t)strtoul(id, NULL, 10));
     size_t count = earlier->bindings.count;
 
-    /*
-     * An image whose rules are not known cannot be given to a new fence: its mode is one of them.
-     */
+    /* Skip an image whose rules are not known: a new fence needs the mode, which is among them. */
     if (!line || !image || !image->policy.name)
         return;
     EF_APPEND(earlier->policies, count)->image = ef_image_table_hold(&registry->images, image);
@@ -111,7 +109,7 @@ static void recall_line(struct ef_registry *registry, char *line, struct ef_boun
                                             .line = (unsigned)strtoul(number, NULL, 10)});
 }
 
-void ef_bound_recall(struct ef_registry *registry, struct ef_bound *earlier)
+void ef_bound_read_record(struct ef_registry *registry, struct ef_bound *earlier)
 {
     EF_FREE char *text = NULL;
 
@@ -123,7 +121,7 @@ void ef_bound_recall(struct ef_registry *registry, struct ef_bound *earlier)
     if (strtoul(strsep(&rest, "\n"), NULL, 10) != registry->guard->state->bindings.image)
         return;
     for (char *line; (line = strsep(&rest, "\n"));)
-        recall_line(registry, line, earlier);
+        read_record_line(registry, line, earlier);
 }
 
 void ef_bound_switch(struct ef_registry *registry, struct ef_bound *current, struct ef_bound *next)

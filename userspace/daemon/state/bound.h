@@ -23,9 +23,7 @@ struct ef_bound {
     struct ef_bindings bindings;
     struct ef_bound_policy *policies; /* one for each item of `bindings` */
     struct ef_loaded_image *tables;   /* the kernel's copy of the patterns, or NULL */
-    /*
-     * An earlier daemon's bindings stay in the kernel, so every image that they may need is held.
-     */
+    /* While an earlier daemon's bindings stay in force, a reference to each image they may need. */
     struct ef_loaded_image **inherited;
     size_t inherited_count;
 };
@@ -51,4 +49,4 @@ void ef_bound_inherit(struct ef_registry *registry, struct ef_bound *bound);
 /*
  * Reads those of an earlier daemon's bindings that have a good image, if they are still in force.
  */
-void ef_bound_recall(struct ef_registry *registry, struct ef_bound *earlier);
+void ef_bound_read_record(struct ef_registry *registry, struct ef_bound *earlier);

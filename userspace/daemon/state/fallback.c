@@ -39,7 +39,10 @@ void ef_fallback_restore_patterns(struct ef_bindings *bindings, const struct ef_
     }
 }
 
-/* An earlier daemon may have left no record. A fence that has a policy of that name is as good. */
+/*
+ * Finds the last good image when an earlier daemon left no record: that of a fence which this line
+ * matches, and whose policy has the same name.
+ */
 static struct ef_loaded_image *image_in_use(const struct ef_registry *registry,
                                             const struct ef_bindings *bindings, size_t index)
 {

@@ -59,7 +59,7 @@ int ef_private_make(uint64_t fence, const struct ucred *owner, size_t count, cha
     return 0;
 }
 
-/* Any of the numbered folders may have been removed already. With none left, nobody is needed. */
+/* Returns the owner of the first numbered folder that is left, or the uid NOBODY if none is. */
 static uid_t owner_of(const char *folder)
 {
     for (int i = 0; i < EF_PRIVATE_MAX; i++) {
@@ -149,7 +149,7 @@ void ef_private_remove(struct ef_cleanups *cleanups, uint64_t fence, const char 
     }
 }
 
-bool ef_private_is_going(const struct ef_cleanups *cleanups, uint64_t fence)
+bool ef_private_is_being_removed(const struct ef_cleanups *cleanups, uint64_t fence)
 {
     const struct ef_cleanup_job *job = NULL;
 
@@ -186,7 +186,7 @@ void ef_private_purge(void)
         pid_t helper = start_helper(folder);
         int status = 0;
 
-        /* Its owner can stop it. */
+        /* The helper has the owner's uid, so the owner can send it SIGSTOP. Kill it then. */
         if (helper > 0 && waitpid(helper, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
             kill(helper, SIGKILL);
         remove_emptied(folder);

@@ -29,9 +29,9 @@ int ef_private_make(uint64_t fence, const struct ucred *owner, size_t count, cha
 
 /* Starts the removal, and calls `finished` when it is over. */
 void ef_private_remove(struct ef_cleanups *cleanups, uint64_t fence, const char *folder);
-bool ef_private_is_going(const struct ef_cleanups *cleanups, uint64_t fence);
+bool ef_private_is_being_removed(const struct ef_cleanups *cleanups, uint64_t fence);
 
-/* Counts the removals under way, since their owner could hold them up. */
+/* Counts the removals under way against their owners' quota, since an owner can stall one. */
 void ef_private_count(const struct ef_cleanups *cleanups, struct ef_usage *usage);
 
 /* Stops waiting for removals. A later daemon finishes them. */

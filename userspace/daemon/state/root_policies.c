@@ -9,7 +9,7 @@
 #include "loader/guard.h"
 #include "policy/load/load.h"
 
-/* What came of one load, or of one succession. */
+/* The result of one load, or of one renumbering. */
 struct outcome {
     char *arguments;
     const struct ef_loaded_image *wanted;
@@ -25,7 +25,7 @@ static int compare_arguments(const void *a, const void *b)
     return strcmp(((const struct outcome *)a)->arguments, ((const struct outcome *)b)->arguments);
 }
 
-static int compare_successions(const void *left, const void *right)
+static int compare_renumberings(const void *left, const void *right)
 {
     const struct outcome *a = left;
     const struct outcome *b = right;
@@ -47,7 +47,7 @@ static void free_outcome(void *item)
 void ef_root_policies_clear(struct ef_root_policies *policies)
 {
     ef_index_clear(&policies->by_arguments, free_outcome);
-    ef_index_clear(&policies->by_succession, free_outcome);
+    ef_index_clear(&policies->by_renumbering, free_outcome);
 }
 
 static int compile(const struct ef_strings *arguments, const struct ef_container *container,
@@ -87,7 +87,7 @@ static int load(const struct ef_root_policies *policies, const struct ef_strings
         result = ef_guard_enable_strip(policies->registry->guard, error);
     if (result == 0)
         result = ef_images_encode_and_store(policies->registry, &image, upload, loaded, error);
-    /* Whatever the kernel's own code was, it must not be taken for a fault of the policy's. */
+    /* Always -EIO, since callers take -EINVAL and -EPERM for a fault in the policy. */
     return result < 0 ? -EIO : 0;
 }
 
@@ -139,9 +139,9 @@ int ef_root_policies_load_container(struct ef_root_policies *policies,
     return load_once(policies, description, &arguments, container, image, error);
 }
 
-int ef_root_policies_succeed(struct ef_root_policies *policies, struct ef_loaded_image *wanted,
-                             const struct ef_loaded_image *previous, struct ef_loaded_image **image,
-                             struct ef_error *error)
+int ef_root_policies_renumber(struct ef_root_policies *policies, struct ef_loaded_image *wanted,
+                              const struct ef_loaded_image *previous,
+                              struct ef_loaded_image **image, struct ef_error *error)
 {
     if (!previous || previous == wanted || previous->policy.grants.count == 0) {
         *image = wanted;
@@ -149,7 +149,7 @@ int ef_root_policies_succeed(struct ef_root_policies *policies, struct ef_loaded
     }
 
     struct outcome key = {.wanted = wanted, .previous = previous, .registry = policies->registry};
-    struct outcome *outcome = ef_index_find(&policies->by_succession, &key, compare_successions);
+    struct outcome *outcome = ef_index_find(&policies->by_renumbering, &key, compare_renumberings);
 
     if (!outcome) {
         const struct ef_upload upload = {.bytes = wanted->bytes,
@@ -159,7 +159,7 @@ int ef_root_policies_succeed(struct ef_root_policies *policies, struct ef_loaded
         outcome = ef_copy(&key, sizeof(key));
         outcome->result = ef_images_store_successor(policies->registry, &upload, previous,
                                                     &outcome->image, error);
-        ef_index_add(&policies->by_succession, outcome, compare_successions);
+        ef_index_add(&policies->by_renumbering, outcome, compare_renumberings);
     }
     return replay(outcome, image, error);
 }

@@ -14,7 +14,7 @@ struct ef_root_policies {
     bool files_optional; /* as in struct ef_upload */
     uid_t owner;         /* whose quota the images count against */
     struct ef_index by_arguments;
-    struct ef_index by_succession;
+    struct ef_index by_renumbering;
 };
 
 /* Releases every image that the functions below returned. */
@@ -32,7 +32,7 @@ int ef_root_policies_load_container(struct ef_root_policies *policies,
                                     const struct ef_container *container,
                                     struct ef_loaded_image **image, struct ef_error *error);
 
-/* Finds the form of `wanted` that suits a fence which has had `previous` so far. */
-int ef_root_policies_succeed(struct ef_root_policies *policies, struct ef_loaded_image *wanted,
-                             const struct ef_loaded_image *previous, struct ef_loaded_image **image,
-                             struct ef_error *error);
+/* Returns `wanted` renumbered so that each grant keeps the bit that it had in `previous`. */
+int ef_root_policies_renumber(struct ef_root_policies *policies, struct ef_loaded_image *wanted,
+                              const struct ef_loaded_image *previous,
+                              struct ef_loaded_image **image, struct ef_error *error);

@@ -17,7 +17,7 @@
 
 #define LISTED_MAX 16
 
-/* Reading is also what makes the file stop signalling. */
+/* Reads cgroup.events, which also clears its EPOLLPRI. */
 static bool is_empty(int events)
 {
     char text[256] = "";
@@ -25,7 +25,7 @@ static bool is_empty(int events)
     return pread(events, text, sizeof(text) - 1, 0) > 0 && strstr(text, "populated 0");
 }
 
-/* The rest follows from the kernel's notice that the fence has gone. */
+/* Removes only the cgroup. The kernel then sends a notice, which leads to ef_runs_retire. */
 static void remove_if_empty(const struct ef_run *run)
 {
     EF_AUTO(ef_cgroup_close) struct ef_cgroup cgroup = EF_NO_CGROUP;

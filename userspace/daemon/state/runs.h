@@ -1,5 +1,6 @@
 /*
- * What becomes of the fences of `run`: each is removed when it is empty, with its private folders.
+ * The fences of `run`. Each is removed when it is empty, with its private folders. Its summary is
+ * stored for `why` and `status`.
  */
 #pragma once
 

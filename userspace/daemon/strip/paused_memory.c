@@ -8,7 +8,10 @@
 #include "abi/state.h"
 #include "loader/programs.h"
 
-/* A part of the paused process's memory. It never touches the heap, which would keep its bytes. */
+/*
+ * A copy of part of the paused process's memory. It is in a mapping of its own, because the heap
+ * would keep the secrets after a free.
+ */
 struct copy {
     pid_t pid;
     uint64_t address;
@@ -42,7 +45,7 @@ static bool read_copy(struct copy *copy)
     if (bytes == MAP_FAILED)
         return false;
     copy->bytes = bytes;
-    /* The kernel cannot judge a page that is swapped out. A limit on locking only risks that. */
+    /* Lock the pages, since the guard cannot read swapped-out ones. A failure only risks that. */
     mlock(bytes, size);
     return madvise(bytes, size, MADV_DONTFORK) == 0 && madvise(bytes, size, MADV_DONTDUMP) == 0 &&
            transfer(copy, process_vm_readv);
@@ -77,7 +80,10 @@ static int strip(int program, struct ef_pause_call *call)
 {
     EF_AUTO(wipe_copy)
     struct copy copy = {(pid_t)call->thread, call->environment, call->size, NULL};
-    /* One answer marks one fence's entries, and only so many. One more is for a damaged entry. */
+    /*
+     * A bound on the rounds: each answer marks at most EF_PAUSE_MARKS entries of one fence, and one
+     * more may be for an entry that the kernel overwrote only in part.
+     */
     uint64_t answers = EF_NESTING_MAX * (copy.size / EF_PAUSE_MARKS + 1) + 2;
     bool in_step = read_copy(&copy);
 
@@ -121,7 +127,7 @@ static int secure(int program, struct ef_pause_call *call)
     return ef_pause_step(program, call, done ? EF_PAUSE_STEP_SECURED : EF_PAUSE_STEP_ABORT);
 }
 
-int ef_paused_memory_mend(int program, struct ef_pause_call *call, int state)
+int ef_paused_memory_rewrite(int program, struct ef_pause_call *call, int state)
 {
     if (state == EF_PAUSE_UNJUDGED)
         state = strip(program, call);

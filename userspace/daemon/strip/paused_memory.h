@@ -10,4 +10,4 @@ int ef_pause_step(int program, struct ef_pause_call *call, enum ef_pause_step st
  * Does what the kernel asks for in `state`, which `call` has just been told. Returns EF_PAUSE_NONE
  * if the process may now run, and EF_PAUSE_FATAL if it must be killed.
  */
-int ef_paused_memory_mend(int program, struct ef_pause_call *call, int state);
+int ef_paused_memory_rewrite(int program, struct ef_pause_call *call, int state);

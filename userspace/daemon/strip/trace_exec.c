@@ -11,9 +11,7 @@
 
 #include "daemon/strip/paused_memory.h"
 
-/*
- * With EXITKILL, a daemon that dies takes with it the process that it has not finished stripping.
- */
+/* With EXITKILL, the kernel kills the process if the daemon dies before it has stripped it. */
 #define OPTIONS (PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD)
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define PEEKED_SIGNALS 32
@@ -61,7 +59,7 @@ static void await_death(void)
         ;
 }
 
-static void let_go(pid_t thread, int signal)
+static void detach(pid_t thread, int signal)
 {
     if (!request(PTRACE_DETACH, thread, signal))
         await_death();
@@ -121,7 +119,7 @@ static bool is_before_signals(const struct stop *stop)
 }
 
 /* Lets the thread go. If it blocks the guard's SIGCONT, it is first made to take that signal. */
-static void let_go_clean(struct stop *stop)
+static void detach_without_signal(struct stop *stop)
 {
     const uint64_t all_others = ~(1ULL << (SIGCONT - 1));
     uint64_t blocked = 0;
@@ -136,10 +134,13 @@ static void let_go_clean(struct stop *stop)
         } while (is_before_signals(stop));
         ptrace(PTRACE_SETSIGMASK, stop->thread, sizeof(blocked), &blocked);
     }
-    let_go(stop->thread, is_guards_signal(stop) ? 0 : stop->signal);
+    detach(stop->thread, is_guards_signal(stop) ? 0 : stop->signal);
 }
 
-/* Takes back the two signals of a late pause. Both are delivered before the first instruction. */
+/*
+ * Discards the SIGSTOP and EF_PAUSE_SIGNAL that the second exec hook sent. Both are delivered
+ * before the first instruction.
+ */
 static void end_late_pause(struct stop *stop)
 {
     kill(stop->thread, SIGCONT);
@@ -148,18 +149,18 @@ static void end_late_pause(struct stop *stop)
         if (!await_stop(stop))
             return;
     }
-    let_go(stop->thread, 0);
+    detach(stop->thread, 0);
 }
 
 static void finish(int program, struct ef_pause_call *call, int state, struct stop *stop)
 {
-    if (ef_paused_memory_mend(program, call, state) != EF_PAUSE_NONE) {
+    if (ef_paused_memory_rewrite(program, call, state) != EF_PAUSE_NONE) {
         kill(stop->thread, SIGKILL);
         await_death();
     } else if (call->is_stopped) {
         end_late_pause(stop);
     } else {
-        let_go_clean(stop);
+        detach_without_signal(stop);
     }
 }
 
@@ -182,7 +183,7 @@ static void follow(int program, struct ef_pause_call *call)
         if (state == EF_PAUSE_NONE || stop.signal || stop.by_job_control ||
             enters_another_call(&stop)) {
             ef_pause_step(program, call, EF_PAUSE_STEP_LEAVE);
-            let_go_clean(&stop);
+            detach_without_signal(&stop);
             return;
         }
         request(PTRACE_SYSCALL, stop.thread, 0);

@@ -142,13 +142,15 @@ static void serve_leftovers(void)
 
 int ef_tracer_start(const struct ef_guard *guard, struct ef_error *error)
 {
-    /* This one stays good when the guard's programs are replaced, since the maps are shared. */
+    /* This descriptor still works after the programs are replaced, since the maps are shared. */
     tracer.program = fcntl(guard->programs.finish_exec, F_DUPFD_CLOEXEC, 0);
 
     int requests = tracer.program < 0 ? -1 : ef_pin_open("summons");
     struct ring_buffer *ring =
         requests < 0 ? NULL : ring_buffer__new(requests, take_request, NULL, NULL);
-    /* First, or a thread that is traced for a request to an earlier daemon would be refused. */
+    /*
+     * Register as the tracer first, or a thread traced for an earlier daemon's request is refused.
+     */
     int result =
         ring ? ef_guard_control(guard, &(struct ef_control){.operation = EF_OPERATION_OFFER})
              : -errno;

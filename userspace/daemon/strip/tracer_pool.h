@@ -1,6 +1,6 @@
 /*
- * Answers the kernel's calls for a tracer: see abi/pause.h. It has threads of its own, so that an
- * exec never waits for the event loop, and each user has a share of them, so that nobody waits for
+ * Serves the kernel's strip requests: see abi/pause.h. It has threads of its own, so that an exec
+ * never waits for the event loop, and each user has a share of them, so that nobody waits for
  * another user. They use nothing else of the daemon's, and last until it exits.
  */
 #pragma once

@@ -45,7 +45,10 @@ static const struct ef_version *version_under_way(void)
     return version;
 }
 
-/* There is a `state` at every moment, or an earlier release would take the folder for its own. */
+/*
+ * Replaces the `state` pin with one rename. If it were ever missing, a daemon of the earlier
+ * release would think that no guard is loaded, and use the folder.
+ */
 static int replace_state(const struct ef_version *version)
 {
     const struct bpf_map_create_opts options = {.sz = sizeof(options), .map_flags = BPF_F_MMAPABLE};
@@ -152,7 +155,7 @@ int ef_migration_begin(const struct ef_version **version, struct ef_error *error
 
     if (!state)
         return fail(*version, map < 0 ? map : -errno, error);
-    /* A killed daemon's copy may lack fences by now, so no program may use it until it is whole. */
+    /* A killed daemon's copy may lack fences. With `deepest` at 0, no program uses that copy. */
     if (state->migration == EF_MIGRATION_COPYING)
         state->deepest = 0;
     else

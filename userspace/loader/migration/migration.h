@@ -21,7 +21,7 @@ int ef_migration_copy(const struct ef_version *version, const struct ef_guard *g
 /* Once they are pinned, and before the earlier ones are unpinned. */
 void ef_migration_commit(const struct ef_guard *guard);
 
-/* Instead of that, after a failure: leaves the pins as the earlier release can adopt them. */
+/* After a failure, instead of the commit: restores the pins for the earlier release to adopt. */
 void ef_migration_undo(const struct ef_version *version);
 
 /* Once the earlier programs are gone: adds what they counted, and drops their maps, if any. */
