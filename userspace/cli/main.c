@@ -14,8 +14,7 @@
 #include "launch/environment.h"
 #include "launch/lend_shim.h"
 
-/* Each is an `ef_command_NAME`. Parsing, completions and the help, in this order, use this table.
- */
+/* Each is an `ef_command_NAME`. The help lists them in this order. */
 // clang-format off
 #define COMMANDS(X) \
     X(run) X(enable) X(disable) X(edit) X(exec) \
@@ -104,11 +103,10 @@ static const struct program {
     int (*run)(char **argv);
     bool restores_environment; /* see ef_environment_restore */
 } programs[] = {
-    {is_lend_shim, ef_lend_shim_deliver,
-     false},                         /* a copy that `run` made: see launch/secret_server.h */
-    {is_wrapper, run_wrapper, true}, /* envfence-NAME ARG... */
-    {is_shim, run_shim, true},       /* envfence --enabled SCRIPT ARG... */
-    {NULL, run_command, true},       /* envfence COMMAND ARG... */
+    {is_lend_shim, ef_lend_shim_deliver, false}, /* see launch/secret_server.h */
+    {is_wrapper, run_wrapper, true},             /* envfence-NAME ARG... */
+    {is_shim, run_shim, true},                   /* envfence --enabled SCRIPT ARG... */
+    {NULL, run_command, true},                   /* envfence COMMAND ARG... */
 };
 
 int main(int argc, char **argv)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/json.h"
 #include "base/text.h"
 
 const char *ef_verb_name(enum ef_verb verb)

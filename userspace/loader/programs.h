@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+/* The two ways in which the guard can be attached: see bpf/lib/hook.h. */
 enum ef_backend {
     EF_BACKEND_LSM,
     EF_BACKEND_FMOD_RET, /* without the bpf LSM: kprobes and fmod_ret programs */

@@ -19,6 +19,7 @@
 #define TIME_SIZE 32
 #define AGE_MAX 1000000000L /* seconds */
 
+/* The options that choose among events. */
 struct filter {
     const struct ef_strings *policies;
     const struct ef_strings *kinds;

@@ -5,7 +5,6 @@
 #include "advice/remedy.h"
 #include "base/colour.h"
 #include "base/escape.h"
-#include "base/strings.h"
 #include "cli/why/why.h"
 #include "policy/load/source.h"
 #include "policy/names.h"

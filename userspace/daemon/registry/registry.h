@@ -12,13 +12,10 @@
 #include "base/index.h"
 #include "daemon/registry/image_table.h"
 
-/*
- * For each policy name, the counters of all the fences that have had it since the daemon started.
- */
-
 /* Users choose the names, so beyond this many theirs are counted under one, "(others)". */
 #define EF_TOTALS_MAX 256
 
+/* The counters of all the fences that have had one policy name since the daemon started. */
 struct ef_total {
     STAILQ_ENTRY(ef_total) all;
     char *policy;

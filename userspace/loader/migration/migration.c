@@ -14,8 +14,10 @@
 #define STATE "state"
 #define NEXT_STATE "next-state"
 
-/* During a migration, each map that is replaced is pinned as `vNUMBER-NAME`. That pin of `state` is
- * made first and removed first, so the migration is under way while it exists. */
+/*
+ * During a migration, each map that is replaced is pinned as `vNUMBER-NAME`. That pin of `state` is
+ * made first and removed first, so the migration is under way while it exists.
+ */
 static char *aside(const struct ef_version *version, const char *name)
 {
     return ef_format("v%u-%s", version->number, name);
