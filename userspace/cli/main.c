@@ -57,7 +57,7 @@ static bool is_wrapper(char **argv)
 
 static int run_wrapper(char **argv)
 {
-    size_t count = 0;
+    size_t count = 1;
 
     while (argv[count])
         count++;
