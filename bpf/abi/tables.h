@@ -1,7 +1,7 @@
 /*
  * The compiled form of a policy, and the one matcher that runs it, in the kernel and outside.
  *
- * The tables are a deterministic automaton over byte classes:
+ * The tables hold a deterministic automaton for each sort of text, with common byte classes:
  *
  *     struct ef_tables | dense states | sparse states | padding to 8 | union ef_verdict[verdicts]
  *
@@ -16,6 +16,9 @@
  * would need a state for each subset of them, since a path can match any subset. So the compiler
  * gives each such pattern a pass of its own. A pass's verdict says where the next one starts, and
  * the path gets the grant bits of all the verdicts together.
+ *
+ * An entry may take several passes too: one for the rules about its name, and then one for the
+ * `secret` rules. Where the first is settled at the `=`, it leads straight into the second.
  */
 #pragma once
 
@@ -24,6 +27,7 @@
 #define EF_GRANTS_MAX 64   /* granted names and paths, and lend clients: one bit each */
 #define EF_REQUIRED_MAX 64 /* required names: one bit each */
 #define EF_PASSES_MAX 64   /* over one path; the matcher stops there, whatever the tables say */
+#define EF_ENTRY_PASSES_MAX 3
 #define EF_POSITIONS_MAX 65535
 #define EF_TABLES_SIZE_MAX (8U << 20)
 
@@ -51,19 +55,17 @@ enum ef_start {
     /* An entry, which is refused if it could have any program load other code. */
     EF_START_LOADER,
     EF_START_INTERPRETER, /* the same, for a script */
+    EF_START_VALUE,       /* an entry, for the `secret` rules alone. It is 0 in earlier layouts */
     EF_START_COUNT,
 };
-
-#define EF_STARTS_MAX 8
-_Static_assert(EF_START_COUNT <= EF_STARTS_MAX, "more starts need a new layout of the tables");
 
 struct ef_tables {
     __u16 states;
     __u16 classes;
     __u16 verdicts;
-    __u16 start[EF_STARTS_MAX]; /* by enum ef_start; those to spare are 0 */
-    __u16 sparse_states;        /* how many of `states` are. They come last */
-    __u64 required;             /* the bits that an exec must supply */
+    __u16 start[EF_START_COUNT]; /* by enum ef_start */
+    __u16 sparse_states;         /* how many of `states` are. They come last */
+    __u64 required;              /* the bits that an exec must supply */
     __u8 class_of[256];
     __u16 cells[];
 };
@@ -198,6 +200,23 @@ EF_INLINE _Bool ef_program_add_pass(struct ef_program_verdict *program,
     program->under |= pass->under;
     program->next_pass = pass->next_pass;
     return program->next_pass != 0;
+}
+
+/*
+ * The same for an entry, whose `next_pass` must be 0 before the first pass. A later pass changes
+ * only the reason and its rule.
+ */
+EF_INLINE _Bool ef_entry_add_pass(struct ef_entry_verdict *entry,
+                                  const struct ef_entry_verdict *pass)
+{
+    if (entry->next_pass == 0) {
+        *entry = *pass;
+    } else {
+        entry->reason = pass->reason;
+        entry->rule = pass->rule;
+        entry->next_pass = pass->next_pass;
+    }
+    return entry->next_pass != 0;
 }
 
 /* The verdict of the empty text has what is the same for every text of its sort. */

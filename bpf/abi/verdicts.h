@@ -1,7 +1,7 @@
 /*
  * What the tables say of a text, with one type for each sort of text. Running fences keep their
- * tables through an upgrade, so the offsets and the numbers here are fixed. In every type, a mask
- * of grant bits lies in the first two words.
+ * tables through an upgrade, so the offsets and the numbers here are fixed. In every type the first
+ * two words are masks of grant bits, and `next_pass` comes last.
  */
 #pragma once
 
@@ -31,22 +31,24 @@ struct ef_entry_verdict {
     __u8 grant;         /* the name's bit if the reason is EF_REASON_NOT_GRANTED, else EF_NO_BIT */
     __u8 required;      /* the name's bit if it is required, else EF_NO_BIT */
     __u8 empty;         /* 1 if the name is required and its value is empty */
-    __u16 zero;
+    __u16 next_pass;    /* the position at which the next pass starts, or 0 after the last pass */
 };
 
 /* Of a program's path, for grants. */
 struct ef_program_verdict {
-    __u64 to;    /* the bits of the names that are granted `to` it */
-    __u64 under; /* the same for `under` */
-    __u8 unused[6];
-    __u16 next_pass; /* the position at which the next pass starts, or 0 after the last pass */
+    __u64 to;      /* the bits of the names that are granted `to` it */
+    __u64 under;   /* the same for `under` */
+    __u16 no_rule; /* always EF_NO_RULE */
+    __u8 unused[4];
+    __u16 next_pass;
 };
 
 /* Of a program's path, for `lend`. */
 struct ef_lend_client_verdict {
     __u64 borrowed; /* its own bits */
     __u64 lent;     /* those of all the policy's lend clients */
-    __u8 unused[5];
+    __u16 no_rule;  /* always EF_NO_RULE */
+    __u8 unused[3];
     __u8 is_interpreter_path; /* see grants.h */
     __u16 zero;
 };
@@ -65,8 +67,8 @@ struct ef_path_verdict {
     __u16 rule;          /* the one to name in an event, or EF_NO_RULE */
     __u8 access;         /* enum ef_path_access */
     __u8 grant;          /* that rule's bit, or EF_NO_BIT */
-    __u8 no_bit;         /* always EF_NO_BIT */
-    __u8 flags;          /* enum ef_path_flag */
+    __u8 unused;
+    __u8 flags; /* enum ef_path_flag */
     __u16 zero;
 };
 

@@ -63,6 +63,7 @@ struct ef_scan {
     __u64 start;    /* the matcher's position at the start of each entry */
     __u64 position; /* and now */
     __u64 plain;    /* the position of a verdict that passes, and adds nothing to a tally */
+    struct ef_entry_verdict verdict; /* of the passes so far */
     __u64 flags;
     __u64 slot; /* in `pointers`, of the next */
     __u64 pointers[EF_POINTER_BATCH];

@@ -2,6 +2,7 @@
 #include "exec/scan.h"
 
 #define FILLER_SIZE 256
+#define NO_POSITION (EF_POSITIONS_MAX + 1)
 
 static const __u8 filler[FILLER_SIZE] = {[0 ... FILLER_SIZE - 1] = EF_FILLER};
 
@@ -113,20 +114,29 @@ EF_INLINE void mark(struct ef_scan *scan, bool is_first)
         scan->marks[word] |= 1ULL << bit % 64;
 }
 
-/* Deals with the entry that has just been read. */
+/* Deals with the entry that has just been read. Returns true if it is to be read once more. */
 EF_GLOBAL int ef_check_take_verdict(struct ef_scan *scan, struct ef_fence_check *check,
-                                    const struct ef_entry_verdict *verdict)
+                                    const struct ef_entry_verdict *pass)
 {
-    if (!scan || !check || !verdict)
-        return 0;
-    if (verdict->reason == EF_REASON_NONE && verdict->required == EF_NO_BIT)
+    if (!scan || !check || !pass)
+        return false;
+
+    const struct ef_entry_verdict *verdict = &scan->verdict;
+
+    if (ef_entry_add_pass(&scan->verdict, pass)) {
+        scan->plain = NO_POSITION;
+        scan->position = verdict->next_pass;
+        scan->cursor = scan->entry;
+        return true;
+    }
+    if (pass->reason == EF_REASON_NONE && pass->required == EF_NO_BIT)
         scan->plain = scan->position;
 
     enum ef_reason reason = ef_tally_add(&check->tally, verdict, check->entitled,
                                          check->view.policy_ref.mode == EF_MODE_STRIP);
 
     if (reason == EF_REASON_NONE)
-        return 0;
+        return false;
     check->violations++;
     if (scan->flags & EF_SCAN_REPORT)
         ef_report_add_name(&check->report, scan->entry, reason, verdict->rule);
@@ -134,7 +144,7 @@ EF_GLOBAL int ef_check_take_verdict(struct ef_scan *scan, struct ef_fence_check 
         overwrite(scan);
     if (scan->flags & EF_SCAN_MARK)
         mark(scan, check->violations == 1);
-    return 0;
+    return false;
 }
 
 struct pass {
@@ -176,7 +186,8 @@ EF_INLINE long scan_step(const struct pass *pass, bool in_block)
         if (!verdict)
             return EF_LOOP_STOP;
         scan->index = context->environment.count - scan->left;
-        ef_check_take_verdict(scan, pass->check, &verdict->entry);
+        if (ef_check_take_verdict(scan, pass->check, &verdict->entry))
+            return EF_LOOP_NEXT;
     }
 
     if (--scan->left == 0 || (!in_block && !follow_pointer(context)))
@@ -210,8 +221,9 @@ EF_GLOBAL int ef_context_rewind(struct ef_exec_context *context, __u32 count)
     if (count == 0 || (context->environment.pointer_size != 0 && !follow_pointer(context)))
         return 0;
     scan->entry = scan->cursor;
-    /* The kernel's largest block needs a quarter of what bpf_loop allows. */
-    return (int)(2 * count + (__u32)(context->environment.size / EF_STEP_MIN));
+    /* For each pass, the kernel's largest block needs a quarter of what bpf_loop allows. */
+    return (int)(EF_ENTRY_PASSES_MAX *
+                 (2 * count + (__u32)(context->environment.size / EF_STEP_MIN)));
 }
 
 EF_INLINE bool scan_all(struct ef_exec_context *context, struct ef_fence_check *check, __u32 flags,
@@ -231,7 +243,8 @@ EF_INLINE bool scan_all(struct ef_exec_context *context, struct ef_fence_check *
     __u32 steps = (__u32)ef_context_rewind(context, context->environment.count);
 
     scan->flags = flags;
-    scan->plain = EF_POSITIONS_MAX + 1;
+    scan->plain = NO_POSITION;
+    scan->verdict.next_pass = 0;
     scan->start = check->report.caller == EF_CALLER_OUTSIDER ? tables->start[EF_START_OUTSIDER]
                                                              : tables->start[EF_START_INSIDER];
     if (flags & EF_SCAN_LOADERS)

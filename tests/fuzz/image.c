@@ -9,15 +9,15 @@
 static void match(const struct ef_image *image, enum ef_start start, const char *text)
 {
     const struct ef_policy *policy = &image->policy;
-    const struct ef_entry_verdict *verdict = ef_tables_match(image->tables, start, text);
-    const struct ef_rule *rule = ef_policy_explain(policy, verdict, text, true);
+    const struct ef_entry_verdict verdict = ef_tables_match(image->tables, start, text);
+    const struct ef_rule *rule = ef_policy_explain(policy, &verdict, text, true);
     EF_FREE char *line = rule ? ef_rule_format(rule, true) : ef_strdup("");
     struct ef_tally tally = {0};
 
     assert_inert(line);
-    assert(ef_tally_add(&tally, verdict, UINT64_MAX, false) <= EF_REASON_NOT_ALLOWED);
-    assert(verdict->grant == EF_NO_BIT || verdict->grant < policy->grants.count);
-    assert(verdict->required == EF_NO_BIT || verdict->required < policy->required.count);
+    assert(ef_tally_add(&tally, &verdict, UINT64_MAX, false) <= EF_REASON_NOT_ALLOWED);
+    assert(verdict.grant == EF_NO_BIT || verdict.grant < policy->grants.count);
+    assert(verdict.required == EF_NO_BIT || verdict.required < policy->required.count);
 }
 
 static void match_own_rules(const struct ef_image *image)

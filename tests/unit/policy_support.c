@@ -107,11 +107,22 @@ void assert_refused(const char *text, const char *message)
     assert_printed(message);
 }
 
+union ef_verdict *first_verdict(const struct ef_tables *tables, enum ef_start start,
+                                const char *text)
+{
+    size_t size = ef_tables_size(tables);
+
+    return (union ef_verdict *)ef_tables_verdict(tables, size,
+                                                 ef_tables_feed(tables, size, tables->start[start],
+                                                                (const uint8_t *)text,
+                                                                strlen(text) + 1));
+}
+
 static const char *judge(enum ef_start start, const char *entry)
 {
     struct ef_tally tally = {0};
-    enum ef_reason reason =
-        ef_tally_add(&tally, ef_tables_match(loaded.tables, start, entry), 0, 0);
+    struct ef_entry_verdict verdict = ef_tables_match(loaded.tables, start, entry);
+    enum ef_reason reason = ef_tally_add(&tally, &verdict, 0, 0);
 
     return reason == EF_REASON_NONE ? "passes" : ef_reason_name(reason);
 }

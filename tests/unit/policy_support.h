@@ -38,3 +38,7 @@ const char *for_outsider(const char *entry);
 const char *for_insider(const char *entry);
 /* The lines of `loaded`, as `compile --dump` has them. It stays valid until the next call. */
 const char *dumped(void);
+
+/* The verdict of a text's first pass, where it lies in the tables. */
+union ef_verdict *first_verdict(const struct ef_tables *tables, enum ef_start start,
+                                const char *text);

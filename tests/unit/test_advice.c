@@ -87,7 +87,7 @@ static void given_rules(unsigned chosen, const char *more)
     given(text);
 }
 
-static const struct ef_entry_verdict *judge(bool insider)
+static struct ef_entry_verdict judge(bool insider)
 {
     return ef_tables_match(loaded.tables, insider ? EF_START_INSIDER : EF_START_OUTSIDER, "N=v");
 }
@@ -98,12 +98,12 @@ static void follow_advice(unsigned chosen, bool insider)
     EF_FREE char *added = ef_strdup("");
 
     given_rules(chosen, added);
-    while (judge(insider)->reason != EF_REASON_NONE) {
-        const struct ef_entry_verdict *verdict = judge(insider);
+    while (judge(insider).reason != EF_REASON_NONE) {
+        const struct ef_entry_verdict verdict = judge(insider);
         const struct ef_rule *rule =
-            verdict->rule == EF_NO_RULE ? NULL : &loaded.policy.rules[verdict->rule];
+            verdict.rule == EF_NO_RULE ? NULL : &loaded.policy.rules[verdict.rule];
         struct ef_remedy remedy = ef_remedy_find(&(struct ef_objection){
-            .name = "N", .reason = verdict->reason, .rule = rule, .insider = insider});
+            .name = "N", .reason = verdict.reason, .rule = rule, .insider = insider});
         EF_FREE char *addition = remedy.addition;
         EF_FREE char *earlier = added;
 
@@ -111,9 +111,9 @@ static void follow_advice(unsigned chosen, bool insider)
         given_rules(chosen, added);
         /* A removal is asked for exactly when the added line does not suffice. */
         assert_int_equal(remedy.removal == EF_REMOVAL_NEEDED,
-                         judge(insider)->reason != EF_REASON_NONE);
+                         judge(insider).reason != EF_REASON_NONE);
         if (remedy.removal == EF_REMOVAL_NEEDED) {
-            chosen &= ~(1U << (loaded.policy.rules[judge(insider)->rule].line - 1));
+            chosen &= ~(1U << (loaded.policy.rules[judge(insider).rule].line - 1));
             given_rules(chosen, added);
         }
     }

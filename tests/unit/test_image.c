@@ -51,7 +51,7 @@ static void assert_encodes_to(const struct ef_image *image, const char *bytes, s
 
 static union ef_verdict *verdict_of(enum ef_start start, const char *text)
 {
-    return (union ef_verdict *)ef_tables_match_any(loaded.tables, start, text);
+    return first_verdict(loaded.tables, start, text);
 }
 
 /* Spoils one thing in a sound image, which then gets the right checksums. */
@@ -147,9 +147,9 @@ static void the_tables_of_release_0_1_0_keep_their_meaning(void **state)
                                   &bytes, &size),
                      0);
     assert_int_equal(ef_image_decode(bytes, size, &image, &error), 0);
-    assert_int_equal(ef_tables_match(image.tables, EF_START_INSIDER, "MAKEFLAGS=1")->reason,
+    assert_int_equal(ef_tables_match(image.tables, EF_START_INSIDER, "MAKEFLAGS=1").reason,
                      EF_REASON_NONE);
-    assert_int_equal(ef_tables_match(image.tables, EF_START_OUTSIDER, "MAKEFLAGS=1")->reason,
+    assert_int_equal(ef_tables_match(image.tables, EF_START_OUTSIDER, "MAKEFLAGS=1").reason,
                      EF_REASON_NOT_ALLOWED);
     assert_int_equal(ef_tables_match_program(image.tables, "/usr/bin/deploy").to,
                      ef_bit(ef_bit_find(&image.policy.grants, "DEPLOY")));

@@ -11,18 +11,18 @@
 static uint64_t missing_from(const char *first, const char *second, bool strips)
 {
     struct ef_tally tally = {0};
+    const struct ef_entry_verdict verdicts[] = {
+        ef_tables_match(loaded.tables, EF_START_OUTSIDER, first),
+        ef_tables_match(loaded.tables, EF_START_OUTSIDER, second)};
 
-    ef_tally_add(&tally, ef_tables_match(loaded.tables, EF_START_OUTSIDER, first), 0, strips);
-    ef_tally_add(&tally, ef_tables_match(loaded.tables, EF_START_OUTSIDER, second), 0, strips);
+    ef_tally_add(&tally, &verdicts[0], 0, strips);
+    ef_tally_add(&tally, &verdicts[1], 0, strips);
     return ef_tally_missing(&tally, loaded.tables);
 }
 
 static bool is_settled_after(const char *text)
 {
-    const struct ef_tables *tables = loaded.tables;
-
-    return ef_tables_feed(tables, ef_tables_size(tables), tables->start[EF_START_OUTSIDER],
-                          (const uint8_t *)text, strlen(text)) >= tables->states;
+    return ef_tables_settle(loaded.tables, EF_START_OUTSIDER, text, strlen(text));
 }
 
 static void a_malformed_entry_is_refused_even_by_allow_star(void **state)
@@ -181,13 +181,13 @@ static void a_cgroup_gets_the_first_pattern_that_matches_level_by_level(void **s
     (void)state;
     assert_int_equal(ef_cgroup_patterns_compile(&(struct ef_strings){items, 4}, &tables, &error),
                      0);
-    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1.scope")->binding, 1);
-    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1")->binding, 2);
-    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/a/docker-1/b.scope")->binding, 0);
-    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/u\\x2d1")->binding, 3);
-    assert_int_equal(ef_tables_match_any(tables, EF_START_PATH, "/u\\x2d/")->binding, 0);
+    assert_int_equal(first_verdict(tables, EF_START_PATH, "/a/docker-1.scope")->binding, 1);
+    assert_int_equal(first_verdict(tables, EF_START_PATH, "/a/docker-1")->binding, 2);
+    assert_int_equal(first_verdict(tables, EF_START_PATH, "/a/docker-1/b.scope")->binding, 0);
+    assert_int_equal(first_verdict(tables, EF_START_PATH, "/u\\x2d1")->binding, 3);
+    assert_int_equal(first_verdict(tables, EF_START_PATH, "/u\\x2d/")->binding, 0);
     assert_int_equal(ef_cgroup_patterns_compile(&(struct ef_strings){0}, &empty, &error), 0);
-    assert_int_equal(ef_tables_match_any(empty, EF_START_PATH, "/a")->binding, 0);
+    assert_int_equal(first_verdict(empty, EF_START_PATH, "/a")->binding, 0);
 }
 
 int main(void)

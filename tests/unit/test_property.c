@@ -71,13 +71,13 @@ static enum ef_reason reason_for(const struct model_verdict *verdict, const stru
 static void compare_entry(struct trial *trial, const char *entry, struct ef_tally *tally)
 {
     struct model_verdict wanted = model_judge(&trial->policy, &trial->exec, entry);
-    const struct ef_entry_verdict *verdict = ef_tables_match(
+    const struct ef_entry_verdict verdict = ef_tables_match(
         loaded.tables, trial->exec.insider ? EF_START_INSIDER : EF_START_OUTSIDER, entry);
     const struct ef_rule *rule =
-        ef_policy_explain(&loaded.policy, verdict, entry, trial->exec.insider);
+        ef_policy_explain(&loaded.policy, &verdict, entry, trial->exec.insider);
     const struct model_rule *model = rule ? &trial->policy.rules[rule->line - 2] : NULL;
     uint64_t carried = tally->carried;
-    enum ef_reason reason = ef_tally_add(tally, verdict, trial->entitled, trial->policy.strips);
+    enum ef_reason reason = ef_tally_add(tally, &verdict, trial->entitled, trial->policy.strips);
 
     if (model && wanted.step == 3 && wanted.passes)
         carried |= ef_bit(ef_bit_find(&loaded.policy.grants, model->name));

@@ -67,8 +67,11 @@ static void sealed_settles_an_ordinary_value_within_its_first_bytes(void **state
         size_t position = ef_tables_feed(loaded.tables, ef_tables_size(loaded.tables),
                                          loaded.tables->start[EF_START_INSIDER],
                                          (const uint8_t *)entries[i], strlen(entries[i]));
+        const union ef_verdict *verdict =
+            ef_tables_verdict(loaded.tables, ef_tables_size(loaded.tables), position);
 
-        assert_true(position >= loaded.tables->states);
+        assert_non_null(verdict);
+        assert_int_equal(verdict->entry.next_pass, 0);
     }
 }
 

@@ -89,7 +89,7 @@ static void the_tables_agree_with_the_manual(void **state)
         roll_text(&seed, value, "xX", 1 + roll(&seed, 2));
 
         EF_FREE char *entry = ef_format("%s=%s", name, value);
-        enum ef_reason reason = ef_tables_match(loaded.tables, EF_START_OUTSIDER, entry)->reason;
+        enum ef_reason reason = ef_tables_match(loaded.tables, EF_START_OUTSIDER, entry).reason;
 
         if (reason != judge(lines, name, value))
             fail_msg("wrong verdict on %s under\n%s", entry, dumped());

@@ -281,11 +281,50 @@ int ef_dfa_build(const struct ef_nfa *nfa, struct ef_dfa *dfa)
     ef_subsets_open(&dfa->subsets, nfa);
     for (uint32_t class = 0; class < dfa->subsets.classes; class ++)
         builder.all.bits[class / 64] |= 1ULL << class % 64;
-    dfa->start_count = EF_START_COUNT + nfa->later_passes;
-    for (size_t start = 0; start < dfa->start_count; start++)
-        dfa->start[start] = reach(&builder, ef_subset_start(&dfa->subsets, start));
+    for (size_t start = 0; start < EF_NFA_STARTS_MAX; start++) {
+        if (nfa->start[start])
+            dfa->start[start] = reach(&builder, ef_subset_start(&dfa->subsets, start));
+    }
     while (done < builder.queue_count && !is_over_budget(&builder))
         expand(&builder, builder.queue[done++]);
     free(builder.queue);
     return done < builder.queue_count ? -E2BIG : 0;
+}
+
+uint32_t ef_dfa_find_culprit(const struct ef_dfa *dfa)
+{
+    const struct ef_nfa *nfa = dfa->subsets.nfa;
+    EF_FREE size_t *shares = ef_alloc(nfa->node_count, sizeof(*shares));
+    size_t count;
+
+    for (uint32_t state = 0; state < dfa->state_count; state++) {
+        const uint32_t *nodes = ef_subset_members(&dfa->subsets, state, &count);
+
+        for (size_t i = 0; i < count; i++)
+            shares[nodes[i]]++;
+    }
+    /*
+     * A pattern's leading star is part of every state without adding any, so it is not blamed. That
+     * of a `local` rule is: it is alive for insiders only, and so doubles the states.
+     */
+    for (size_t start = 0; start < EF_NFA_STARTS_MAX; start++) {
+        if (!nfa->start[start] || start == EF_START_INSIDER)
+            continue;
+
+        const uint32_t *nodes = ef_subset_members(&dfa->subsets, dfa->start[start], &count);
+
+        for (size_t i = 0; i < count; i++)
+            shares[nodes[i]] = 0;
+    }
+
+    EF_FREE size_t *totals = ef_alloc((size_t)nfa->owner + 1, sizeof(*totals));
+    uint32_t culprit = 0;
+
+    for (size_t node = 1; node < nfa->node_count; node++) {
+        uint32_t owner = nfa->nodes[node].owner;
+
+        if (owner && (totals[owner] += shares[node]) > totals[culprit])
+            culprit = owner;
+    }
+    return culprit;
 }

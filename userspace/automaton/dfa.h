@@ -1,4 +1,4 @@
-/* The steps of ef_nfa_compile: determinise.c, and then pack.c. */
+/* From patterns to tables: determinise.c works on each automaton alone, and pack.c joins them. */
 #pragma once
 
 #include "automaton/subset.h"
@@ -25,13 +25,15 @@ struct ef_dfa {
     struct ef_dfa_state *states;
     size_t state_count;
     uint32_t start[EF_NFA_STARTS_MAX];
-    uint32_t start_count;
 };
 
 void ef_dfa_clear(struct ef_dfa *dfa);
 
-/* Returns -E2BIG when its budget of time or memory is spent. */
+/* Returns -E2BIG when its budget of time or memory is spent. `nfa` must outlive `dfa`. */
 int ef_dfa_build(const struct ef_nfa *nfa, struct ef_dfa *dfa);
 
-/* Returns -E2BIG if the tables would be too large for the kernel's side. */
-int ef_dfa_pack(const struct ef_dfa *dfa, struct ef_tables **result);
+/* Returns the owner whose nodes take part in the most states. It is at most the NFA's `owner`. */
+uint32_t ef_dfa_find_culprit(const struct ef_dfa *dfa);
+
+/* Returns -E2BIG if the tables would be too large for the kernel. The caller frees them. */
+int ef_dfas_pack(const struct ef_dfa *dfas, size_t count, struct ef_tables **result);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "automaton/dfa.h"
 #include "automaton/pattern.h"
 #include "base/memory.h"
 
@@ -10,6 +9,8 @@ void ef_nfa_clear(struct ef_nfa *nfa)
 {
     free(nfa->nodes);
     free(nfa->edges);
+    free(nfa->endings);
+    ef_interner_clear(&nfa->labels);
     *nfa = (struct ef_nfa){0};
 }
 
@@ -92,6 +93,42 @@ uint32_t ef_nfa_extend(struct ef_nfa *nfa, uint32_t from, const char *pattern, s
     return from;
 }
 
+uint32_t ef_nfa_ending(struct ef_nfa *nfa, struct ef_label label, bool open)
+{
+    size_t known = nfa->labels.count;
+    uint32_t number = ef_interner_add(&nfa->labels, &label, sizeof(label));
+
+    if (number == known)
+        nfa->endings = ef_grow(nfa->endings, known, sizeof(*nfa->endings));
+
+    uint32_t *node = open ? &nfa->endings[number].open : &nfa->endings[number].closed;
+
+    if (!*node)
+        *node = ef_nfa_add(nfa, (struct ef_node){.label = number + 1,
+                                                 .owner = label.rank ? 0 : nfa->owner,
+                                                 .rank = label.rank,
+                                                 .loops = open,
+                                                 .role = label.role,
+                                                 .certain = open && !label.is_conditional});
+    return *node;
+}
+
+void ef_nfa_add_pattern(struct ef_nfa *nfa, uint32_t from, const char *pattern,
+                        struct ef_label label)
+{
+    size_t stem = ef_pattern_stem_length(pattern);
+    uint32_t end = ef_nfa_extend(nfa, from, pattern, stem);
+
+    ef_nfa_link(nfa, end, ef_nfa_ending(nfa, label, pattern[stem] != '\0'));
+}
+
+const struct ef_label *ef_nfa_label_of(const struct ef_nfa *nfa, uint32_t node)
+{
+    uint32_t number = nfa->nodes[node].label;
+
+    return number ? ef_interner_get(&nfa->labels, number - 1, NULL) : NULL;
+}
+
 static void add_alive(uint32_t **alive, size_t *count, uint32_t node)
 {
     for (size_t i = 0; i < *count; i++) {
@@ -132,50 +169,4 @@ size_t ef_nfa_run(const struct ef_nfa *nfa, uint32_t from, const char *text, uin
             }
         }
     }
-}
-
-static uint32_t find_culprit(const struct ef_nfa *nfa, const struct ef_dfa *dfa)
-{
-    EF_FREE size_t *shares = ef_alloc(nfa->node_count, sizeof(*shares));
-    size_t count;
-
-    for (uint32_t state = 0; state < dfa->state_count; state++) {
-        const uint32_t *nodes = ef_subset_members(&dfa->subsets, state, &count);
-
-        for (size_t i = 0; i < count; i++)
-            shares[nodes[i]]++;
-    }
-    /*
-     * A pattern's leading star is part of every state without adding any, so it is not blamed. That
-     * of a `local` rule is: it is alive for insiders only, and so doubles the states.
-     */
-    for (size_t start = 0; start < dfa->start_count; start++) {
-        const uint32_t *nodes = ef_subset_members(&dfa->subsets, dfa->start[start], &count);
-
-        for (size_t i = 0; start != EF_START_INSIDER && i < count; i++)
-            shares[nodes[i]] = 0;
-    }
-
-    EF_FREE size_t *totals = ef_alloc((size_t)nfa->owner + 1, sizeof(*totals));
-    uint32_t culprit = 0;
-
-    for (size_t node = 1; node < nfa->node_count; node++) {
-        uint32_t owner = nfa->nodes[node].owner;
-
-        if (owner && (totals[owner] += shares[node]) > totals[culprit])
-            culprit = owner;
-    }
-    return culprit;
-}
-
-int ef_nfa_compile(const struct ef_nfa *nfa, struct ef_tables **tables, uint32_t *culprit)
-{
-    EF_AUTO(ef_dfa_clear) struct ef_dfa dfa = {0};
-    int result = ef_dfa_build(nfa, &dfa);
-
-    if (result == 0)
-        result = ef_dfa_pack(&dfa, tables);
-    if (result < 0)
-        *culprit = find_culprit(nfa, &dfa);
-    return result;
 }

@@ -9,9 +9,10 @@
 #include <stdint.h>
 
 #include "abi/tables.h"
+#include "base/interner.h"
 
-/* The starts of enum ef_start come first, and then one for each later pass over a path. */
-#define EF_NFA_STARTS_MAX (EF_START_COUNT + EF_PASSES_MAX - 1)
+/* The starts of enum ef_start come first. Only a `next_pass` leads to the others. */
+#define EF_NFA_STARTS_MAX (EF_START_COUNT + EF_PASSES_MAX)
 
 /* Nodes, edges and labels are numbered from 1, so that 0 can mean none. */
 struct ef_edge {
@@ -44,21 +45,39 @@ struct ef_node {
     uint8_t past_star; /* the bytes since the last star, up to 255; 0 if no star comes before it */
 };
 
+/* What a pattern means to the automaton's owner, if a text matches it. */
+struct ef_label {
+    uint32_t kind;    /* of the owner's own enum */
+    uint32_t subject; /* such as a rule's index or a bit */
+    uint8_t rank;     /* as in struct ef_node */
+    uint8_t role;
+    uint16_t is_conditional; /* another label may cancel it, so it drops no lower ranks */
+};
+
 /*
- * Fills in the zeroed verdict of a text that ends at nodes with these labels. It gives `next_pass`
- * as an index into `start`, since positions are known only once the tables are laid out.
+ * Gives the verdict of a text that has matched these labels. `verdict` comes filled with the
+ * automaton's `initial`. Its `next_pass` is an index into `start`, of this automaton or another,
+ * since positions are known only once the tables are laid out.
  */
-typedef void ef_decide(const void *context, const uint32_t *labels, size_t count,
+typedef void ef_decide(const void *context, const struct ef_label *labels, size_t count,
                        union ef_verdict *verdict);
+
+/* The nodes where a label's patterns end. `open` is for those that end in a star. */
+struct ef_ending {
+    uint32_t closed;
+    uint32_t open;
+};
 
 struct ef_nfa {
     struct ef_node *nodes;
     size_t node_count;
     struct ef_edge *edges;
     size_t edge_count;
-    uint32_t start[EF_NFA_STARTS_MAX];
-    uint32_t later_passes;
-    uint32_t owner; /* the owner that new nodes get */
+    struct ef_interner labels;
+    struct ef_ending *endings;         /* of each label */
+    uint32_t start[EF_NFA_STARTS_MAX]; /* 0 for those that belong to other automata */
+    uint32_t owner;                    /* the owner that new nodes get */
+    union ef_verdict initial;
     ef_decide *decide;
     const void *context;
 };
@@ -73,11 +92,13 @@ void ef_nfa_move(struct ef_nfa *nfa, uint32_t from, int token, uint32_t to);
 /* Follows the first `length` bytes of a pattern, making the nodes that are missing. */
 uint32_t ef_nfa_extend(struct ef_nfa *nfa, uint32_t from, const char *pattern, size_t length);
 
+/* Returns the node that has this label. An open one takes whatever follows. */
+uint32_t ef_nfa_ending(struct ef_nfa *nfa, struct ef_label label, bool open);
+/* Adds a whole pattern, or its last part, which ends in the label. */
+void ef_nfa_add_pattern(struct ef_nfa *nfa, uint32_t from, const char *pattern,
+                        struct ef_label label);
+/* Returns NULL if the node has none. */
+const struct ef_label *ef_nfa_label_of(const struct ef_nfa *nfa, uint32_t node);
+
 /* Finds the nodes that are alive after a text, and returns how many. The caller frees `*alive`. */
 size_t ef_nfa_run(const struct ef_nfa *nfa, uint32_t from, const char *text, uint32_t **alive);
-
-/*
- * Builds tables that give the same verdicts. The caller frees them. Past a limit it
- * returns -E2BIG, and the owner whose nodes took part in the most states.
- */
-int ef_nfa_compile(const struct ef_nfa *nfa, struct ef_tables **tables, uint32_t *culprit);

@@ -53,6 +53,7 @@ void ef_subsets_open(struct ef_subsets *subsets, const struct ef_nfa *nfa)
         .move_classes = ef_alloc(nfa->edge_count, sizeof(uint8_t)),
         .move_targets = ef_alloc(nfa->edge_count, sizeof(uint32_t)),
         .members = ef_alloc(nfa->node_count, sizeof(uint32_t)),
+        .labels = ef_alloc(2 * nfa->labels.count, sizeof(struct ef_label)),
         .node_marks = ef_alloc(nfa->node_count, sizeof(uint32_t)),
         .group_marks = ef_alloc(nfa->node_count, sizeof(uint32_t)),
     };
@@ -68,6 +69,7 @@ void ef_subsets_clear(struct ef_subsets *subsets)
     free(subsets->move_classes);
     free(subsets->move_targets);
     free(subsets->members);
+    free(subsets->labels);
     free(subsets->node_marks);
     free(subsets->group_marks);
     *subsets = (struct ef_subsets){0};
@@ -203,8 +205,7 @@ static uint32_t finish_set(struct ef_subsets *subsets)
 uint32_t ef_subset_start(struct ef_subsets *subsets, size_t start)
 {
     begin_set(subsets);
-    if (subsets->nfa->start[start])
-        add_member(subsets, subsets->nfa->start[start]);
+    add_member(subsets, subsets->nfa->start[start]);
     return finish_set(subsets);
 }
 
@@ -243,7 +244,6 @@ void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, union ef_verdict
     const struct ef_nfa *nfa = subsets->nfa;
     size_t count;
     const uint32_t *members = ef_subset_members(subsets, set, &count);
-    uint32_t *labels = subsets->members; /* borrowed: no set is being gathered now */
     size_t label_count = 0;
     uint32_t excepted = 0;
 
@@ -257,10 +257,10 @@ void ef_subset_decide(struct ef_subsets *subsets, uint32_t set, union ef_verdict
         const struct ef_node *node = &nfa->nodes[members[i]];
 
         if (node->label && !(node->role && (excepted >> node->rank & 1)))
-            labels[label_count++] = node->label;
+            subsets->labels[label_count++] = *ef_nfa_label_of(nfa, members[i]);
     }
-    memset(verdict, 0, sizeof(*verdict));
-    nfa->decide(nfa->context, labels, label_count, verdict);
+    *verdict = nfa->initial;
+    nfa->decide(nfa->context, subsets->labels, label_count, verdict);
 }
 
 static bool is_final(const struct ef_subsets *subsets, uint32_t set)

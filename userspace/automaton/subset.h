@@ -17,7 +17,8 @@ struct ef_subsets {
     uint32_t *first_move;
     uint8_t *move_classes;
     uint32_t *move_targets;
-    size_t work; /* for the caller's budget of time */
+    struct ef_label *labels; /* room for those of one set */
+    size_t work;             /* for the caller's budget of time */
     /*
      * The set that is being gathered. A node or a group of equivalent nodes is in it if its mark
      * equals `round`, so a new set starts without clearing the marks.

@@ -78,7 +78,7 @@ static int add_secrets(const json_t *config, json_t *request, struct ef_error *e
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const char *entry = json_string_value(json_array_get(entries, i));
         enum ef_reason reason =
-            ef_tables_match(image.tables, EF_START_OUTSIDER, entry ? entry : "")->reason;
+            ef_tables_match(image.tables, EF_START_OUTSIDER, entry ? entry : "").reason;
 
         if (entry && reason != EF_REASON_NONE && reason != EF_REASON_MALFORMED)
             json_array_append_new(names, ef_json_bytes(entry, strcspn(entry, "=")));

@@ -43,14 +43,14 @@ static void list_clear(struct list *list)
     free(list->items);
 }
 
-static const struct ef_entry_verdict *judge(const struct ef_image *image, const char *entry)
+static struct ef_entry_verdict judge(const struct ef_image *image, const char *entry)
 {
     return ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
 }
 
 static const struct ef_rule *rule_of(const struct ef_image *image, const char *entry)
 {
-    uint16_t rule = judge(image, entry)->rule;
+    uint16_t rule = judge(image, entry).rule;
 
     return rule == EF_NO_RULE ? NULL : &image->policy.rules[rule];
 }
@@ -125,7 +125,7 @@ static char *describe_granted(const struct ef_image *image)
     for (char **entry = environ; *entry; entry++) {
         EF_FREE char *name = ef_escape(*entry, strcspn(*entry, "="));
 
-        if (judge(image, *entry)->reason != EF_REASON_NOT_GRANTED)
+        if (judge(image, *entry).reason != EF_REASON_NOT_GRANTED)
             continue;
         if (total++ < BRIEF_NAMES)
             ef_strings_add(&names, name);
@@ -168,7 +168,7 @@ static char *find_line(const struct ef_image *image, const char *name, const cha
     bool is_written = rule && strcmp(rule->file, EF_WITHHELD_FILE) != 0;
     const struct ef_objection objection = {
         .name = name,
-        .reason = !rule ? EF_REASON_NOT_ALLOWED : judge(image, entry)->reason,
+        .reason = !rule ? EF_REASON_NOT_ALLOWED : judge(image, entry).reason,
         .rule = is_written ? rule : NULL,
         .any_value = ef_policy_seals(&image->policy) && weigh(image, name, entry) == WEIGHT_SECRET,
     };
@@ -197,7 +197,7 @@ static json_t *describe_name(const struct ef_image *image, const char *entry, bo
 {
     EF_FREE char *name = ef_copy(entry, strcspn(entry, "="));
     const struct ef_rule *rule = rule_of(image, entry);
-    enum ef_reason reason = judge(image, entry)->reason;
+    enum ef_reason reason = judge(image, entry).reason;
     bool is_granted = reason == EF_REASON_NOT_GRANTED;
     EF_FREE char *line =
         is_granted ? find_loan(&image->policy, name) : find_line(image, name, entry);
@@ -217,7 +217,7 @@ static json_t *describe_name(const struct ef_image *image, const char *entry, bo
  */
 static void explain(const struct ef_image *image, const struct withheld *item, bool in_full)
 {
-    enum ef_reason reason = judge(image, item->entry)->reason;
+    enum ef_reason reason = judge(image, item->entry).reason;
     bool surprises =
         reason == EF_REASON_VALUE && ef_policy_find(&image->policy, EF_KEYWORD_ALLOW, item->name);
 
@@ -285,7 +285,7 @@ json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
     size_t count = 0;
 
     for (char **entry = environ; *entry; entry++) {
-        enum ef_reason reason = judge(image, *entry)->reason;
+        enum ef_reason reason = judge(image, *entry).reason;
 
         if (reason == EF_REASON_NOT_GRANTED)
             json_array_append_new(names, describe_name(image, *entry, true));

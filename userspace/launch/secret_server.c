@@ -72,15 +72,14 @@ static void find_loan(const struct ef_image *image, const char *command, const c
     if (!real)
         return;
 
-    uint64_t borrowed =
-        ef_tables_match_any(image->tables, EF_START_LEND_CLIENT, real)->client.borrowed;
+    uint64_t borrowed = ef_tables_match_client(image->tables, real)->borrowed;
 
     ef_strings_add(loan, paths.items[first]);
     for (char **entry = environ; *entry; entry++) {
-        const struct ef_entry_verdict *verdict =
+        const struct ef_entry_verdict verdict =
             ef_tables_match(image->tables, EF_START_INSIDER, *entry);
 
-        if (verdict->reason == EF_REASON_NOT_GRANTED && (verdict->clients & borrowed))
+        if (verdict.reason == EF_REASON_NOT_GRANTED && (verdict.clients & borrowed))
             ef_strings_add(loan, *entry);
     }
 }

@@ -16,21 +16,45 @@ static const union ef_verdict *match_from(const struct ef_tables *tables, size_t
     return verdict;
 }
 
-const union ef_verdict *ef_tables_match_any(const struct ef_tables *tables, enum ef_start start,
-                                            const char *text)
+struct ef_entry_verdict ef_tables_match(const struct ef_tables *tables, enum ef_start start,
+                                        const char *entry)
 {
-    return match_from(tables, tables->start[start], text);
+    struct ef_entry_verdict verdict = {0};
+    size_t position = tables->start[start];
+
+    for (int pass = 0; pass < EF_ENTRY_PASSES_MAX; pass++, position = verdict.next_pass) {
+        if (!ef_entry_add_pass(&verdict, &match_from(tables, position, entry)->entry))
+            break;
+    }
+    return verdict;
 }
 
-const struct ef_entry_verdict *ef_tables_match(const struct ef_tables *tables, enum ef_start start,
-                                               const char *text)
+bool ef_tables_settle(const struct ef_tables *tables, enum ef_start start, const char *bytes,
+                      size_t length)
 {
-    return &ef_tables_match_any(tables, start, text)->entry;
+    size_t size = ef_tables_size(tables);
+    size_t position = tables->start[start];
+
+    for (int pass = 0; pass < EF_ENTRY_PASSES_MAX && (pass == 0 || position); pass++) {
+        const union ef_verdict *verdict = ef_tables_verdict(
+            tables, size, ef_tables_feed(tables, size, position, (const uint8_t *)bytes, length));
+
+        if (!verdict)
+            return false;
+        position = verdict->entry.next_pass;
+    }
+    return true;
+}
+
+const struct ef_lend_client_verdict *ef_tables_match_client(const struct ef_tables *tables,
+                                                            const char *path)
+{
+    return &match_from(tables, tables->start[EF_START_LEND_CLIENT], path)->client;
 }
 
 const struct ef_path_verdict *ef_tables_match_path(const struct ef_tables *tables, const char *text)
 {
-    return &ef_tables_match_any(tables, EF_START_FILE, text)->path;
+    return &match_from(tables, tables->start[EF_START_FILE], text)->path;
 }
 
 struct ef_program_verdict ef_tables_match_program(const struct ef_tables *tables, const char *path)

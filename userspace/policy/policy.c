@@ -229,6 +229,15 @@ const struct ef_rule *ef_policy_find(const struct ef_policy *policy, enum ef_key
     return NULL;
 }
 
+bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (policy->rules[i].keyword == keyword)
+            return true;
+    }
+    return false;
+}
+
 bool ef_policy_seals(const struct ef_policy *policy)
 {
     return ef_policy_find(policy, EF_KEYWORD_SEAL, "*") != NULL;

@@ -93,7 +93,6 @@ enum ef_rank {
     EF_RANK_VALUE_DENY,
     EF_RANK_EXACT,
     EF_RANK_PATTERN_DENY,
-    EF_RANK_SECRET, /* of a name that no exact rule passes; else it has EF_RANK_VALUE_DENY */
     EF_RANK_PATTERN,
     EF_RANK_DEFAULT,
     EF_RANK_COUNT,
@@ -150,6 +149,7 @@ void ef_policy_clear(struct ef_policy *policy);
 const struct ef_rule *ef_policy_find(const struct ef_policy *policy, enum ef_keyword keyword,
                                      const char *name);
 
+bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword);
 bool ef_policy_seals(const struct ef_policy *policy);
 
 const char *ef_mode_name(enum ef_mode mode);

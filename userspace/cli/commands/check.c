@@ -60,15 +60,15 @@ static void judge(struct report *report, const struct ef_strings *entries, uint6
 
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i];
-        const struct ef_entry_verdict *verdict =
+        const struct ef_entry_verdict verdict =
             ef_tables_match(tables, report->insider ? EF_START_INSIDER : EF_START_OUTSIDER, entry);
         enum ef_reason reason =
-            ef_tally_add(&tally, verdict, entitled, policy->mode == EF_MODE_STRIP);
+            ef_tally_add(&tally, &verdict, entitled, policy->mode == EF_MODE_STRIP);
         bool ignored = reason == EF_REASON_NONE && !strchr(entry, '=');
 
         if (!ignored)
             add_finding(report, i + 1, entry, reason,
-                        ef_policy_explain(policy, verdict, entry, report->insider));
+                        ef_policy_explain(policy, &verdict, entry, report->insider));
     }
     for (size_t bit = 0; bit < policy->required.count; bit++) {
         const char *name = policy->required.items[bit];

@@ -110,7 +110,7 @@ static void find_withheld(const struct ef_image *start, struct ef_strings *names
         if (ef_query_is_refused(*entry, ""))
             continue;
 
-        enum ef_reason reason = ef_tables_match(start->tables, EF_START_OUTSIDER, *entry)->reason;
+        enum ef_reason reason = ef_tables_match(start->tables, EF_START_OUTSIDER, *entry).reason;
         EF_FREE char *name = ef_copy(*entry, strcspn(*entry, "="));
 
         if (reason != EF_REASON_NONE && reason != EF_REASON_MALFORMED &&

@@ -67,18 +67,18 @@ static void add_variable(struct scan *scan, const char *entry)
 {
     const struct ef_image *image = &scan->judged;
     EF_FREE char *name = ef_copy(entry, strcspn(entry, "="));
-    enum ef_reason known = ef_tables_match(scan->known.tables, EF_START_INSIDER, entry)->reason;
-    const struct ef_entry_verdict *verdict =
+    enum ef_reason known = ef_tables_match(scan->known.tables, EF_START_INSIDER, entry).reason;
+    const struct ef_entry_verdict verdict =
         ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
-    const struct ef_rule *rule = ef_policy_explain(&image->policy, verdict, entry, false);
+    const struct ef_rule *rule = ef_policy_explain(&image->policy, &verdict, entry, false);
     const char *who = "nobody";
 
     if (known == EF_REASON_MALFORMED || !strchr(entry, '=') || !entry[strlen(name) + 1] ||
         (known == EF_REASON_NONE && !ef_name_looks_secret(name)))
         return;
-    if (verdict->reason == EF_REASON_NOT_GRANTED)
+    if (verdict.reason == EF_REASON_NOT_GRANTED)
         who = rule->keyword == EF_KEYWORD_LEND ? "its borrowers" : "its holders";
-    add_finding(scan, "variable", name, verdict->reason == EF_REASON_NONE, who, rule);
+    add_finding(scan, "variable", name, verdict.reason == EF_REASON_NONE, who, rule);
 }
 
 static void print_table(const struct scan *scan)

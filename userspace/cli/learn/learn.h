@@ -65,8 +65,8 @@ void ef_proposal_write(struct ef_proposal *proposal, struct ef_observations *obs
                        FILE *out);
 
 /* Judges a name with a value that no rule is likely to single out. */
-const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
-                                              bool insider);
+struct ef_entry_verdict ef_learn_judge(const struct ef_image *image, const char *name,
+                                       bool insider);
 /* Loads policies and prints no diagnostics. `more` may be NULL, and so may `allows`. */
 int ef_learn_load(const struct ef_strings *policies, const char *more,
                   const struct ef_strings *allows, struct ef_image *image);

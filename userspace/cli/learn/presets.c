@@ -10,8 +10,7 @@
 
 #define COVERED_MIN 3 /* fewer names are clearer as a line of their own */
 
-const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, const char *name,
-                                              bool insider)
+struct ef_entry_verdict ef_learn_judge(const struct ef_image *image, const char *name, bool insider)
 {
     EF_FREE char *entry = ef_format("%s=\001", name);
 
@@ -20,12 +19,12 @@ const struct ef_entry_verdict *ef_learn_judge(const struct ef_image *image, cons
 
 static bool passes(const struct ef_image *image, const char *name, bool insider)
 {
-    return ef_learn_judge(image, name, insider)->reason == EF_REASON_NONE;
+    return ef_learn_judge(image, name, insider).reason == EF_REASON_NONE;
 }
 
 static bool is_unlisted(const struct ef_image *image, const char *name, bool insider)
 {
-    return ef_learn_judge(image, name, insider)->reason == EF_REASON_NOT_ALLOWED;
+    return ef_learn_judge(image, name, insider).reason == EF_REASON_NOT_ALLOWED;
 }
 
 int ef_learn_load(const struct ef_strings *policies, const char *more,

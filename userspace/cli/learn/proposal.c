@@ -46,12 +46,12 @@ static void file_under(json_t *groups, const char *setter, const char *text, con
 static struct ef_objection objection_to(const struct ef_image *image, const char *name,
                                         bool insider)
 {
-    const struct ef_entry_verdict *verdict = ef_learn_judge(image, name, insider);
+    const struct ef_entry_verdict verdict = ef_learn_judge(image, name, insider);
 
     return (struct ef_objection){
         .name = name,
-        .reason = verdict->reason,
-        .rule = verdict->rule == EF_NO_RULE ? NULL : &image->policy.rules[verdict->rule],
+        .reason = verdict.reason,
+        .rule = verdict.rule == EF_NO_RULE ? NULL : &image->policy.rules[verdict.rule],
         .insider = insider,
     };
 }
@@ -162,7 +162,7 @@ static void add_local(struct writer *writer, const struct ef_observed_name *obse
         add_conflict(writer, observed, &objection);
         return;
     }
-    if (ef_learn_judge(writer->proposal->start, observed->name, true)->reason == EF_REASON_NONE)
+    if (ef_learn_judge(writer->proposal->start, observed->name, true).reason == EF_REASON_NONE)
         return;
 
     EF_FREE char *line = ef_remedy_find(&objection).addition;

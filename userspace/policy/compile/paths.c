@@ -3,54 +3,64 @@
 
 #include "abi/paths.h"
 #include "automaton/pattern.h"
-#include "policy/compile/compiler.h"
+#include "policy/compile/automata.h"
 
-static const struct ef_label *label_of(const struct ef_compiler *compiler, uint32_t number)
-{
-    return ef_interner_get(&compiler->labels, number - 1, NULL);
-}
-
-/* Many rules lie below one folder. It is enough that an event can name the first. */
-static void mark_above(struct ef_compiler *compiler, uint32_t node, struct ef_label label)
-{
-    const struct ef_nfa *nfa = &compiler->nfa;
-
-    for (uint32_t edge = nfa->nodes[node].links; edge; edge = nfa->edges[edge].next) {
-        uint32_t number = nfa->nodes[nfa->edges[edge].target].label;
-
-        if (number && label_of(compiler, number)->kind == label.kind)
-            return;
-    }
-
-    uint32_t ending = ef_compiler_ending(compiler, label, false);
-
-    ef_nfa_link(&compiler->nfa, node, ending);
-}
-
-/* Follows an absolute pattern, and gives each folder on the way the label `above`. */
-static uint32_t descend(struct ef_compiler *compiler, uint32_t node, const char *pattern,
-                        struct ef_label above)
-{
-    for (size_t length; pattern[0] && pattern[1]; pattern += length) {
-        length = 1 + strcspn(pattern + 1, "/");
-        node = ef_nfa_extend(&compiler->nfa, node, pattern, length);
-        if (pattern[length] && above.kind != EF_LABEL_UNPROTECTED)
-            mark_above(compiler, node, above);
-    }
-    return node;
-}
-
-static uint32_t extend(struct ef_compiler *compiler, uint32_t from, const char *pattern)
-{
-    return ef_nfa_extend(&compiler->nfa, from, pattern, strlen(pattern));
-}
+enum label {
+    LABEL_SHOWN,
+    LABEL_ABOVE_SHOWN,
+    LABEL_UNPROTECTED, /* by a `show` */
+    /* The subject of the rest is the rule. Of those that restrict changes, the strictest is first.
+     */
+    LABEL_GUARDED,
+    LABEL_WRITE_PROTECTED,
+    LABEL_FROM_TOOLS,
+    LABEL_ABOVE,
+    LABEL_COUNT,
+};
 
 /* The rules for one of the questions that abi/paths.h describes. */
 struct question {
+    const struct ef_compilation *compilation;
+    struct ef_nfa *nfa;
     uint32_t root;
     bool is_of_protection;
     bool folds;
 };
+
+static struct ef_label label_for(enum label kind, uint32_t rule)
+{
+    return (struct ef_label){.kind = kind, .subject = rule};
+}
+
+/* Many rules lie below one folder. It is enough that an event can name the first. */
+static void mark_above(struct ef_nfa *nfa, uint32_t node, struct ef_label label)
+{
+    for (uint32_t edge = nfa->nodes[node].links; edge; edge = nfa->edges[edge].next) {
+        const struct ef_label *known = ef_nfa_label_of(nfa, nfa->edges[edge].target);
+
+        if (known && known->kind == label.kind)
+            return;
+    }
+    ef_nfa_add_pattern(nfa, node, "", label);
+}
+
+/* Follows an absolute pattern, and gives each folder on the way the label `above`. */
+static uint32_t descend(struct ef_nfa *nfa, uint32_t node, const char *pattern,
+                        struct ef_label above)
+{
+    for (size_t length; pattern[0] && pattern[1]; pattern += length) {
+        length = 1 + strcspn(pattern + 1, "/");
+        node = ef_nfa_extend(nfa, node, pattern, length);
+        if (pattern[length] && above.kind != LABEL_UNPROTECTED)
+            mark_above(nfa, node, above);
+    }
+    return node;
+}
+
+static uint32_t extend(struct ef_nfa *nfa, uint32_t from, const char *pattern)
+{
+    return ef_nfa_extend(nfa, from, pattern, strlen(pattern));
+}
 
 static char *as_asked(const struct question *question, const char *text)
 {
@@ -62,166 +72,121 @@ static char *as_asked(const struct question *question, const char *text)
 }
 
 /* A path stands for itself and all below it. Its wildcards match no `/`. */
-static void add_path(struct ef_compiler *compiler, const struct question *question,
-                     const struct ef_rule *rule, struct ef_label label)
+static void add_path(const struct question *question, const struct ef_rule *rule,
+                     struct ef_label label)
 {
-    struct ef_nfa *nfa = &compiler->nfa;
+    struct ef_nfa *nfa = question->nfa;
     EF_FREE char *pattern = as_asked(question, rule->name);
-    struct ef_label above = {EF_LABEL_ABOVE, 0, label.subject};
+    struct ef_label above = label_for(LABEL_ABOVE, label.subject);
     uint32_t end = question->root;
 
-    if (label.kind == EF_LABEL_SHOWN)
-        above.kind = EF_LABEL_ABOVE_SHOWN;
-    else if (label.kind == EF_LABEL_UNPROTECTED)
+    if (label.kind == LABEL_SHOWN)
+        above.kind = LABEL_ABOVE_SHOWN;
+    else if (label.kind == LABEL_UNPROTECTED)
         above.kind = label.kind;
     if (ef_rule_is_of_bare_name(rule)) {
-        end = extend(compiler, extend(compiler, end, (char[]){EF_LEAD_NAME, '/', '\0'}), pattern);
-        ef_nfa_link(nfa, end, ef_compiler_ending(compiler, label, false));
-        compiler->any_path.flags |= question->is_of_protection ? 0 : EF_PATH_FLAG_NAMES;
+        end = extend(nfa, extend(nfa, end, (char[]){EF_LEAD_NAME, '/', '\0'}), pattern);
+        ef_nfa_link(nfa, end, ef_nfa_ending(nfa, label, false));
+        nfa->initial.path.flags |= question->is_of_protection ? 0 : EF_PATH_FLAG_NAMES;
         return;
     }
-    end =
-        pattern[0] == '@' ? extend(compiler, end, pattern) : descend(compiler, end, pattern, above);
+    end = pattern[0] == '@' ? extend(nfa, end, pattern) : descend(nfa, end, pattern, above);
     if (end != question->root)
-        ef_nfa_link(nfa, end, ef_compiler_ending(compiler, label, false));
+        ef_nfa_link(nfa, end, ef_nfa_ending(nfa, label, false));
 
-    uint32_t below = extend(compiler, end, "/");
+    uint32_t below = extend(nfa, end, "/");
 
-    ef_nfa_link(nfa, below, ef_compiler_ending(compiler, label, true));
-}
-
-/* Returns the nodes that are alive after a text, but for the one that always is. */
-static size_t find_alive(const struct ef_compiler *compiler, uint32_t root, const char *text,
-                         uint32_t **nodes)
-{
-    size_t count = ef_nfa_run(&compiler->nfa, root, text, nodes);
-    size_t kept = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        uint32_t number = compiler->nfa.nodes[(*nodes)[i]].label;
-
-        if (!number || label_of(compiler, number)->kind != EF_LABEL_PATH)
-            (*nodes)[kept++] = (*nodes)[i];
-    }
-    return kept;
+    ef_nfa_link(nfa, below, ef_nfa_ending(nfa, label, true));
 }
 
 /* What a mount shows goes on as a path does from the mount point, so the two share their nodes. */
-static void add_mount(struct ef_compiler *compiler, const struct question *question,
-                      const struct ef_mount *mount)
+static void add_mount(const struct question *question, const struct ef_mount *mount)
 {
-    struct ef_nfa *nfa = &compiler->nfa;
+    struct ef_nfa *nfa = question->nfa;
     EF_FREE char *point = as_asked(question, mount->point);
     EF_FREE char *folder = ef_format("%s/", strcmp(point, "/") == 0 ? "" : point);
     EF_FREE uint32_t *below = NULL;
     EF_FREE uint32_t *at = NULL;
-    size_t below_count = find_alive(compiler, question->root, folder, &below);
+    size_t below_count = ef_nfa_run(nfa, question->root, folder, &below);
 
     if (below_count == 0)
         return;
 
-    size_t at_count = find_alive(compiler, question->root, point, &at);
+    size_t at_count = ef_nfa_run(nfa, question->root, point, &at);
     EF_FREE char *quoted = ef_pattern_quote(mount->root);
     EF_FREE char *root = as_asked(question, quoted);
     char lead[EF_DEVICE_LEAD_SIZE + 1] = "";
 
     ef_path_write_device((uint8_t *)lead, mount->device);
 
-    uint32_t end = descend(compiler, extend(compiler, question->root, lead), root,
-                           (struct ef_label){EF_LABEL_ABOVE, 0, EF_NO_RULE});
-    uint32_t slash = extend(compiler, end, "/");
+    uint32_t end =
+        descend(nfa, extend(nfa, question->root, lead), root, label_for(LABEL_ABOVE, EF_NO_RULE));
+    uint32_t slash = extend(nfa, end, "/");
 
     for (size_t i = 0; i < below_count; i++)
         ef_nfa_link(nfa, slash, below[i]);
     /* Only the labels, or a longer name would match too. */
     for (size_t i = 0; i < at_count; i++) {
-        uint32_t number = nfa->nodes[at[i]].label;
+        const struct ef_label *label = ef_nfa_label_of(nfa, at[i]);
 
-        if (number) {
-            uint32_t ending = ef_compiler_ending(compiler, *label_of(compiler, number), false);
-
-            ef_nfa_link(nfa, end, ending);
-        }
+        if (label)
+            ef_nfa_add_pattern(nfa, end, "", *label);
     }
 }
 
-static void add_guard(struct ef_compiler *compiler, const struct question *question, uint32_t index)
+static void add_guard(const struct question *question, uint32_t index)
 {
-    const struct ef_rule *rule = &compiler->policy->rules[index];
+    const struct ef_policy *policy = question->compilation->policy;
+    const struct ef_rule *rule = &policy->rules[index];
 
     if (rule->keyword == EF_KEYWORD_SHOW) {
-        add_path(compiler, question, rule, (struct ef_label){.kind = EF_LABEL_SHOWN});
+        add_path(question, rule, label_for(LABEL_SHOWN, 0));
     } else if (rule->keyword == EF_KEYWORD_WRITE_PROTECTED) {
-        add_path(compiler, question, rule, (struct ef_label){EF_LABEL_WRITE_PROTECTED, 0, index});
+        add_path(question, rule, label_for(LABEL_WRITE_PROTECTED, index));
     } else if (ef_rule_guards_path(rule)) {
-        add_path(compiler, question, rule, (struct ef_label){EF_LABEL_GUARDED, 0, index});
-        compiler->any_path.granted_paths |= ef_bit(ef_rule_bit(compiler->policy, rule));
+        add_path(question, rule, label_for(LABEL_GUARDED, index));
+        question->nfa->initial.path.granted_paths |= ef_bit(ef_rule_bit(policy, rule));
     }
 }
 
-static void add_protection(struct ef_compiler *compiler, const struct question *question,
-                           uint32_t index)
+static void add_protection(const struct question *question, uint32_t index)
 {
-    const struct ef_rule *rule = &compiler->policy->rules[index];
+    const struct ef_rule *rule = &question->compilation->policy->rules[index];
     bool is_from_tools = rule->keyword == EF_KEYWORD_PROTECT && rule->value;
 
     if (ef_rule_protects(rule))
-        add_path(compiler, question, rule,
-                 (struct ef_label){is_from_tools ? EF_LABEL_FROM_TOOLS : EF_LABEL_WRITE_PROTECTED,
-                                   0, compiler->first_of_line[index]});
+        add_path(question, rule,
+                 label_for(is_from_tools ? LABEL_FROM_TOOLS : LABEL_WRITE_PROTECTED,
+                           question->compilation->first_of_line[index]));
     else if (rule->keyword == EF_KEYWORD_SHOW)
-        add_path(compiler, question, rule, (struct ef_label){.kind = EF_LABEL_UNPROTECTED});
+        add_path(question, rule, label_for(LABEL_UNPROTECTED, 0));
 }
 
-static void add_question(struct ef_compiler *compiler, bool is_of_protection, bool folds)
+static void add_question(struct question question)
 {
-    const struct ef_policy *policy = compiler->policy;
-    struct question question = {compiler->nfa.start[EF_START_FILE], is_of_protection, folds};
+    const struct ef_policy *policy = question.compilation->policy;
+    const struct ef_mounts *mounts = question.compilation->mounts;
+    struct ef_nfa *nfa = question.nfa;
 
-    if (is_of_protection)
-        question.root = extend(compiler, question.root, (char[]){EF_LEAD_PROTECTION, '\0'});
-    if (folds)
-        question.root = extend(compiler, question.root, (char[]){EF_LEAD_FOLDED, '\0'});
+    if (question.is_of_protection)
+        question.root = extend(nfa, question.root, (char[]){EF_LEAD_PROTECTION, '\0'});
+    if (question.folds)
+        question.root = extend(nfa, question.root, (char[]){EF_LEAD_FOLDED, '\0'});
     for (uint32_t index = 0; index < policy->rule_count; index++) {
         const struct ef_rule *rule = &policy->rules[index];
 
-        compiler->nfa.owner = index + 1;
+        nfa->owner = index + 1;
         /* A path that is still to be expanded, such as one below `~`, matches nothing. */
         if (!strchr("/@", rule->name[0]) && !ef_rule_is_of_bare_name(rule))
             continue;
-        if (is_of_protection)
-            add_protection(compiler, &question, index);
+        if (question.is_of_protection)
+            add_protection(&question, index);
         else
-            add_guard(compiler, &question, index);
+            add_guard(&question, index);
     }
-    compiler->nfa.owner = 0;
-    for (size_t i = 0; i < compiler->mounts->count; i++)
-        add_mount(compiler, &question, &compiler->mounts->items[i]);
-}
-
-void ef_compiler_add_paths(struct ef_compiler *compiler)
-{
-    const struct ef_policy *policy = compiler->policy;
-    const struct ef_rule *seal = ef_policy_find(policy, EF_KEYWORD_SEAL, "*");
-    struct ef_nfa *nfa = &compiler->nfa;
-    bool protects = false;
-
-    compiler->any_path = (struct ef_path_verdict){
-        .rule = seal ? (uint16_t)(seal - policy->rules) : EF_NO_RULE,
-        .access = seal ? EF_PATH_SEALED : EF_PATH_UNNAMED,
-        .grant = EF_NO_BIT,
-        .no_bit = EF_NO_BIT,
-    };
-    nfa->nodes[nfa->start[EF_START_FILE]].barrier = '/';
-    ef_nfa_link(nfa, nfa->start[EF_START_FILE],
-                ef_compiler_ending(compiler, (struct ef_label){.kind = EF_LABEL_PATH}, true));
-    for (size_t i = 0; i < policy->rule_count; i++)
-        protects |= ef_rule_protects(&policy->rules[i]);
-    for (int folds = false; folds <= true; folds++) {
-        add_question(compiler, false, folds);
-        if (protects)
-            add_question(compiler, true, folds);
-    }
+    nfa->owner = 0;
+    for (size_t i = 0; i < mounts->count; i++)
+        add_mount(&question, &mounts->items[i]);
 }
 
 static size_t depth_of(const struct ef_rule *rule)
@@ -234,61 +199,62 @@ static size_t depth_of(const struct ef_rule *rule)
 }
 
 /* A grant or a `lend` opens what is hidden, unless a `hide` names something deeper within it. */
-static void apply_guards(const struct ef_compiler *compiler, const uint32_t *labels, size_t count,
-                         struct ef_path_verdict *verdict)
+static void apply_guards(const struct ef_policy *policy, const struct ef_label *labels,
+                         size_t count, struct ef_path_verdict *verdict)
 {
-    const struct ef_rule *rules = compiler->policy->rules;
+    const struct ef_rule *rules = policy->rules;
     const struct ef_rule *hide = NULL;
     const struct ef_rule *first = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        const struct ef_label *label = label_of(compiler, labels[i]);
+        const struct ef_label *label = &labels[i];
 
-        if (label->kind == EF_LABEL_GUARDED && rules[label->subject].keyword == EF_KEYWORD_HIDE &&
+        if (label->kind == LABEL_GUARDED && rules[label->subject].keyword == EF_KEYWORD_HIDE &&
             (!hide || depth_of(&rules[label->subject]) > depth_of(hide)))
             hide = &rules[label->subject];
     }
     for (size_t i = 0; i < count; i++) {
-        const struct ef_label *label = label_of(compiler, labels[i]);
-        const struct ef_rule *rule =
-            label->kind == EF_LABEL_GUARDED ? &rules[label->subject] : NULL;
+        const struct ef_label *label = &labels[i];
+        const struct ef_rule *rule = label->kind == LABEL_GUARDED ? &rules[label->subject] : NULL;
 
         if (!rule || rule->keyword == EF_KEYWORD_HIDE || (hide && depth_of(hide) > depth_of(rule)))
             continue;
-        verdict->granted |= ef_bit(ef_rule_bit(compiler->policy, rule));
+        verdict->granted |= ef_bit(ef_rule_bit(policy, rule));
         if (!first || rule < first)
             first = rule;
     }
     verdict->access = EF_PATH_GUARDED;
     verdict->rule = (uint16_t)((first ? first : hide) - rules);
-    verdict->grant = first ? ef_rule_bit(compiler->policy, first) : EF_NO_BIT;
+    verdict->grant = first ? ef_rule_bit(policy, first) : EF_NO_BIT;
 }
 
-void ef_compiler_decide_path(const struct ef_compiler *compiler, const uint32_t *labels,
-                             size_t count, struct ef_path_verdict *verdict)
+static void decide(const void *context, const struct ef_label *labels, size_t count,
+                   union ef_verdict *any)
 {
-    static const uint8_t flags[EF_LABEL_KIND_COUNT] = {
-        [EF_LABEL_GUARDED] = EF_PATH_FLAG_GUARDED,
-        [EF_LABEL_WRITE_PROTECTED] = EF_PATH_FLAG_WRITE_PROTECTED,
-        [EF_LABEL_FROM_TOOLS] = EF_PATH_FLAG_FROM_TOOLS,
-        [EF_LABEL_ABOVE] = EF_PATH_FLAG_ABOVE,
-        [EF_LABEL_ABOVE_SHOWN] = EF_PATH_FLAG_ABOVE_SHOWN,
+    const struct ef_policy *policy = context;
+    struct ef_path_verdict *verdict = &any->path;
+    const struct ef_path_verdict initial = *verdict;
+    static const uint8_t flags[LABEL_COUNT] = {
+        [LABEL_GUARDED] = EF_PATH_FLAG_GUARDED,
+        [LABEL_WRITE_PROTECTED] = EF_PATH_FLAG_WRITE_PROTECTED,
+        [LABEL_FROM_TOOLS] = EF_PATH_FLAG_FROM_TOOLS,
+        [LABEL_ABOVE] = EF_PATH_FLAG_ABOVE,
+        [LABEL_ABOVE_SHOWN] = EF_PATH_FLAG_ABOVE_SHOWN,
     };
-    struct ef_label strictest = {EF_LABEL_KIND_COUNT, 0, EF_NO_RULE};
+    struct ef_label strictest = label_for(LABEL_COUNT, EF_NO_RULE);
     bool is_shown = false;
 
-    *verdict = compiler->any_path;
     for (size_t i = 0; i < count; i++) {
-        const struct ef_label *label = label_of(compiler, labels[i]);
+        const struct ef_label *label = &labels[i];
 
-        if (label->kind == EF_LABEL_UNPROTECTED) {
-            *verdict = compiler->any_path;
+        if (label->kind == LABEL_UNPROTECTED) {
+            *verdict = initial;
             verdict->access = EF_PATH_SHOWN;
             verdict->rule = EF_NO_RULE;
             return;
         }
         verdict->flags |= flags[label->kind];
-        is_shown |= label->kind == EF_LABEL_SHOWN;
+        is_shown |= label->kind == LABEL_SHOWN;
         if ((flags[label->kind] & EF_PATH_FLAGS_RESTRICTED) &&
             (label->kind != strictest.kind ? label->kind < strictest.kind
                                            : label->subject < strictest.subject))
@@ -301,8 +267,30 @@ void ef_compiler_decide_path(const struct ef_compiler *compiler, const uint32_t 
         verdict->access = EF_PATH_SHOWN;
         verdict->rule = (uint16_t)nearby;
     } else if (verdict->flags & EF_PATH_FLAG_GUARDED) {
-        apply_guards(compiler, labels, count, verdict);
+        apply_guards(policy, labels, count, verdict);
     } else if (nearby != EF_NO_RULE) {
         verdict->rule = (uint16_t)nearby;
+    }
+}
+
+void ef_paths_make(struct ef_nfa *nfa, const struct ef_compilation *compilation)
+{
+    const struct ef_policy *policy = compilation->policy;
+    const struct ef_rule *seal = ef_policy_find(policy, EF_KEYWORD_SEAL, "*");
+    uint32_t start = nfa->start[EF_START_FILE] = ef_nfa_add(nfa, (struct ef_node){.barrier = '/'});
+    bool protects = false;
+
+    nfa->decide = decide;
+    nfa->initial.path = (struct ef_path_verdict){
+        .rule = seal ? (uint16_t)(seal - policy->rules) : EF_NO_RULE,
+        .access = seal ? EF_PATH_SEALED : EF_PATH_UNNAMED,
+        .grant = EF_NO_BIT,
+    };
+    for (size_t i = 0; i < policy->rule_count; i++)
+        protects |= ef_rule_protects(&policy->rules[i]);
+    for (int folds = false; folds <= true; folds++) {
+        add_question((struct question){compilation, nfa, start, false, folds});
+        if (protects)
+            add_question((struct question){compilation, nfa, start, true, folds});
     }
 }

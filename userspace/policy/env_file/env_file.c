@@ -56,19 +56,25 @@ static char *with_plain_spaces(const char *text)
     return plain;
 }
 
+static bool are_judged_alike(const struct ef_env_judge *judge, const char *one, const char *other)
+{
+    const struct ef_entry_verdict first = ef_tables_match(judge->tables, judge->start, one);
+    const struct ef_entry_verdict second = ef_tables_match(judge->tables, judge->start, other);
+
+    return first.reason == second.reason && first.rule == second.rule &&
+           first.empty == second.empty;
+}
+
 static const char *find_doubt(const struct ef_env_judge *judge, const struct ef_env_entry *entry)
 {
-    const struct ef_tables *tables = judge->tables;
     EF_FREE char *as_seen = with_plain_spaces(entry->text);
 
     if (entry->known != SIZE_MAX &&
-        ef_tables_feed(tables, ef_tables_size(tables), tables->start[judge->start],
-                       (const uint8_t *)entry->text, entry->known) < tables->states)
+        !ef_tables_settle(judge->tables, judge->start, entry->text, entry->known))
         return entry->is_bare ? "the file does not give it; write NAME=VALUE"
                               : "its '$' may stand for another variable's; write it out, or put it "
                                 "in single quotes";
-    if (ef_tables_match(tables, judge->start, entry->text) !=
-        ef_tables_match(tables, judge->start, as_seen))
+    if (!are_judged_alike(judge, entry->text, as_seen))
         return "that holds a non-breaking or typographic space; type an ordinary one";
     return NULL;
 }
@@ -105,18 +111,18 @@ static const struct ef_env_entry *find_same_name(struct ef_env_file *file,
 static void compare_entry(const struct ef_env_judge *judge, const struct ef_env_entry *entry,
                           const struct ef_env_entry *other)
 {
-    const struct ef_entry_verdict *verdict =
+    const struct ef_entry_verdict verdict =
         ef_tables_match(judge->tables, judge->start, entry->text);
     struct ef_location location = location_of(judge, entry);
     int length = (int)strcspn(entry->text, "=");
 
-    if (other && verdict != ef_tables_match(judge->tables, judge->start, other->text))
+    if (other && !are_judged_alike(judge, entry->text, other->text))
         ef_diagnose_error(judge->diagnostics, &location,
                           "the verdict on %.*s depends on its value, and dotenv and systemd read "
                           "that differently, as they do a '#', a backslash or 'export'; put it in "
                           "single quotes and a comment on its own line, or choose with " CHOOSE,
                           length, entry->text);
-    else if (!other && (verdict->reason != EF_REASON_NONE || verdict->required != EF_NO_BIT))
+    else if (!other && (verdict.reason != EF_REASON_NONE || verdict.required != EF_NO_BIT))
         ef_diagnose_warning(judge->diagnostics, &location,
                             "%.*s is judged as dotenv reads it, though systemd would not set it "
                             "here; choose with " CHOOSE,
@@ -136,12 +142,12 @@ void ef_env_files_compare(const struct ef_env_judge *judge, struct ef_env_file *
     /* Such a name is not shown, as it may be part of a secret. */
     for (const struct ef_env_entry *entry = systemd->entries;
          entry < systemd->entries + systemd->count; entry++) {
-        const struct ef_entry_verdict *verdict =
+        const struct ef_entry_verdict verdict =
             ef_tables_match(judge->tables, judge->start, entry->text);
         struct ef_location location = location_of(judge, entry);
 
         if (!find_same_name(dotenv, entry) &&
-            (verdict->reason != EF_REASON_NONE || verdict->required != EF_NO_BIT))
+            (verdict.reason != EF_REASON_NONE || verdict.required != EF_NO_BIT))
             ef_diagnose_error(judge->diagnostics, &location,
                               "this line is an assignment for systemd, and part of a value for "
                               "dotenv; put that value in single quotes, or choose with " CHOOSE);

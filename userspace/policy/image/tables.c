@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "abi/paths.h"
+#include "automaton/walk.h"
 #include "base/strings.h"
 #include "policy/image/format.h"
 
@@ -15,28 +16,81 @@ static bool is_bit_of(uint8_t bit, const struct ef_strings *names)
     return bit == EF_NO_BIT || bit < names->count;
 }
 
-/*
- * Nothing in the tables says of which sort a verdict is, and any text may lead to it. So it has to
- * be harmless as an entry's, whose fields lie where a path's do.
- */
-static bool is_sound_verdict(const union ef_verdict *any, const struct ef_policy *policy)
+static bool is_rule_of(uint16_t rule, const struct ef_policy *policy)
+{
+    return rule == EF_NO_RULE || rule < policy->rule_count;
+}
+
+static bool is_sound_entry(const union ef_verdict *any, const struct ef_policy *policy)
 {
     const struct ef_entry_verdict *verdict = &any->entry;
-    bool names_rule = verdict->reason == EF_REASON_DENIED || verdict->reason == EF_REASON_VALUE ||
-                      verdict->reason == EF_REASON_NOT_GRANTED;
-    bool has_flags = verdict->required == EF_NO_BIT && any->path.flags != 0;
+    bool needs_grant = verdict->reason == EF_REASON_NOT_GRANTED;
+    bool names_rule =
+        verdict->reason == EF_REASON_DENIED || verdict->reason == EF_REASON_VALUE || needs_grant;
 
-    /* What is hidden is granted to nobody, and a folder above it names the rule too. */
-    return verdict->reason <= EF_REASON_NOT_ALLOWED &&
-           (verdict->rule == EF_NO_RULE
-                ? !names_rule
-                : verdict->rule < policy->rule_count && (names_rule || has_flags)) &&
-           (verdict->grant == EF_NO_BIT ? verdict->reason != EF_REASON_NOT_GRANTED || has_flags
-                                        : verdict->reason == EF_REASON_NOT_GRANTED) &&
+    return verdict->reason <= EF_REASON_NOT_ALLOWED && is_rule_of(verdict->rule, policy) &&
+           (verdict->rule != EF_NO_RULE) == names_rule &&
+           (verdict->grant != EF_NO_BIT) == needs_grant &&
            is_bit_of(verdict->grant, &policy->grants) &&
-           is_bit_of(verdict->required, &policy->required) &&
-           ((any->program.to | any->program.under) & ~bits_below(policy->grants.count)) == 0 &&
-           any->path.flags <= (verdict->required == EF_NO_BIT ? EF_PATH_FLAGS_ALL : 1);
+           is_bit_of(verdict->required, &policy->required) && verdict->empty <= 1;
+}
+
+static bool is_sound_path(const union ef_verdict *any, const struct ef_policy *policy)
+{
+    const struct ef_path_verdict *verdict = &any->path;
+    bool names_rule = verdict->access == EF_PATH_GUARDED || verdict->access == EF_PATH_SEALED;
+
+    return is_rule_of(verdict->rule, policy) && (verdict->rule != EF_NO_RULE || !names_rule) &&
+           is_bit_of(verdict->grant, &policy->grants) && verdict->flags <= EF_PATH_FLAGS_ALL;
+}
+
+/* Checks each verdict that a text can get from this start, in its first pass or a later one. */
+static bool leads_to_sound(const struct ef_tables *tables, const struct ef_policy *policy,
+                           enum ef_start start, bool *reached,
+                           bool (*is_sound)(const union ef_verdict *, const struct ef_policy *))
+{
+    const union ef_verdict *verdicts = ef_tables_verdicts(tables);
+    const bool *is_reached = reached + tables->states;
+
+    ef_tables_walk(tables, tables->start[start], UINT32_MAX, reached);
+    for (int pass = 1; pass < EF_ENTRY_PASSES_MAX; pass++) {
+        for (uint32_t i = 0; i < tables->verdicts; i++) {
+            if (is_reached[i] && verdicts[i].entry.next_pass &&
+                !reached[verdicts[i].entry.next_pass])
+                ef_tables_walk(tables, verdicts[i].entry.next_pass, UINT32_MAX, reached);
+        }
+    }
+    for (uint32_t i = 0; i < tables->verdicts; i++) {
+        if (is_reached[i] && !is_sound(&verdicts[i], policy))
+            return false;
+    }
+    return true;
+}
+
+/* A program's verdict has nothing but what all have. Layout 1 has no start for files. */
+static const char *find_verdict_fault(const struct ef_tables *tables,
+                                      const struct ef_policy *policy)
+{
+    size_t positions = (size_t)tables->states + tables->verdicts;
+    EF_FREE bool *of_entries = ef_alloc(positions, sizeof(bool));
+    EF_FREE bool *of_paths = ef_alloc(positions, sizeof(bool));
+
+    for (uint32_t i = 0; i < tables->verdicts; i++) {
+        const struct ef_program_verdict *verdict = &ef_tables_verdicts(tables)[i].program;
+
+        if ((verdict->to | verdict->under) & ~bits_below(policy->grants.count))
+            return "a grant that no rule makes";
+        /* Passes that lead in a circle need no check, as the matcher stops after its limit. */
+        if (verdict->next_pass >= positions)
+            return "a pass that starts outside the tables";
+    }
+    if (!leads_to_sound(tables, policy, EF_START_OUTSIDER, of_entries, is_sound_entry) ||
+        !leads_to_sound(tables, policy, EF_START_INSIDER, of_entries, is_sound_entry))
+        return "a bad verdict of a variable";
+    if (tables->start[EF_START_FILE] &&
+        !leads_to_sound(tables, policy, EF_START_FILE, of_paths, is_sound_path))
+        return "a bad verdict of a path";
+    return NULL;
 }
 
 static const char *find_target_fault(const struct ef_tables *tables, size_t class, size_t target)
@@ -54,8 +108,8 @@ static const char *find_transition_fault(const struct ef_tables *tables)
     size_t dense = ef_tables_dense_states(tables);
     const char *fault = NULL;
 
-    for (size_t start = 0; start < EF_STARTS_MAX; start++) {
-        if (tables->start[start] >= (start < EF_START_COUNT ? positions : 1))
+    for (size_t start = 0; start < EF_START_COUNT; start++) {
+        if (tables->start[start] >= positions)
             return "a start outside the tables";
     }
     for (size_t byte = 0; byte < 256; byte++) {
@@ -73,8 +127,7 @@ static const char *find_transition_fault(const struct ef_tables *tables)
             fault = find_target_fault(tables, tables->classes, highest);
     }
     for (size_t state = dense; !fault && state < tables->states; state++) {
-        const struct ef_sparse_state *sparse =
-            (const void *)&tables->cells[ef_tables_sparse_cell(tables, state)];
+        const struct ef_sparse_state *sparse = ef_tables_sparse(tables, (uint32_t)state);
 
         if (sparse->fallback >= dense)
             return "a fallback that has no row";
@@ -94,16 +147,10 @@ const char *ef_tables_find_fault(const struct ef_tables *tables, size_t size,
         return "tables of the wrong size";
     if (tables->required != bits_below(policy->required.count))
         return "required names that differ from the rules'";
-    for (uint32_t i = 0; i < tables->verdicts; i++) {
-        const union ef_verdict *verdict = ef_tables_verdict(tables, size, tables->states + i);
 
-        if (!is_sound_verdict(verdict, policy))
-            return "a bad verdict";
-        /* Passes that lead in a circle need no check, as the matcher stops after EF_PASSES_MAX. */
-        if (verdict->program.next_pass >= tables->states + tables->verdicts)
-            return "a pass that starts outside the tables";
-    }
-    return find_transition_fault(tables);
+    const char *fault = find_transition_fault(tables);
+
+    return fault ? fault : find_verdict_fault(tables, policy);
 }
 
 /*
@@ -132,15 +179,18 @@ static uint64_t move_bits(uint64_t bits, const uint8_t *new_bits)
     return moved;
 }
 
-/* No state depends on which bit a grant has, so only the verdicts change. */
+/*
+ * No state depends on which bit a grant has, so only the verdicts change. Those of entries and of
+ * paths have `rule` and `grant` in the same places, and no others name a rule.
+ */
 static void renumber(struct ef_tables *tables, const uint8_t *new_bits)
 {
-    union ef_verdict *verdicts = (void *)((char *)tables + ef_tables_verdicts_offset(tables));
+    union ef_verdict *verdicts = ef_tables_verdicts(tables);
 
     for (uint32_t i = 0; i < tables->verdicts; i++) {
         verdicts[i].program.to = move_bits(verdicts[i].program.to, new_bits);
         verdicts[i].program.under = move_bits(verdicts[i].program.under, new_bits);
-        if (verdicts[i].entry.grant != EF_NO_BIT)
+        if (verdicts[i].entry.rule != EF_NO_RULE && verdicts[i].entry.grant < EF_GRANTS_MAX)
             verdicts[i].entry.grant = new_bits[verdicts[i].entry.grant];
     }
 }

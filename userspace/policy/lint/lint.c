@@ -111,7 +111,7 @@ static bool lets_in(const struct linter *linter, const struct rule_patterns *rul
     EF_FREE char *entry = ef_format("%s=secret", name);
 
     return ef_pattern_matches(rule->name, name) && ef_pattern_matches(rule->value, "secret") &&
-           ef_tables_match(linter->tables, EF_START_OUTSIDER, entry)->reason == EF_REASON_NONE;
+           ef_tables_match(linter->tables, EF_START_OUTSIDER, entry).reason == EF_REASON_NONE;
 }
 
 static bool has_own_rule(const struct linter *linter, const char *name)

@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "automaton/subset.h"
-#include "policy/compile/compiler.h"
+#include "policy/compile/compile.h"
 #include "policy/match.h"
 
 #define LENGTH_MIN 12
@@ -46,38 +45,23 @@ bool ef_value_looks_random(const char *value)
     return switches >= SWITCHES_MIN && switches * BYTES_PER_SWITCH >= length;
 }
 
-static enum ef_reason reason_of(struct ef_subsets *subsets, enum ef_start start, const char *entry)
-{
-    union ef_verdict verdict;
-
-    ef_subsets_match(subsets, start, entry, &verdict);
-    return verdict.entry.reason;
-}
-
-static bool passes_by_pattern(const struct ef_policy *policy, struct ef_subsets *subsets,
-                              const char *name)
+static bool passes_by_pattern(struct ef_compiler *compiler, const char *name)
 {
     EF_FREE char *entry = ef_format("%s=\001", name);
-    union ef_verdict verdict;
+    struct ef_entry_verdict verdict = ef_compiler_match(compiler, EF_START_INSIDER, entry);
+    const struct ef_rule *rule =
+        ef_policy_explain(compiler->compilation.policy, &verdict, entry, true);
 
-    ef_subsets_match(subsets, EF_START_INSIDER, entry, &verdict);
-
-    const struct ef_rule *rule = ef_policy_explain(policy, &verdict.entry, entry, true);
-
-    return verdict.entry.reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
+    return verdict.reason == EF_REASON_NONE && rule && ef_rule_rank(rule) == EF_RANK_PATTERN;
 }
 
 struct ef_strings ef_withheld_secrets(const struct ef_policy *policy, char *const *environment)
 {
-    EF_AUTO(ef_compiler_clear) struct ef_compiler compiler;
-    EF_AUTO(ef_subsets_clear) struct ef_subsets subsets;
+    EF_AUTO(ef_compiler_clear) struct ef_compiler compiler = {.compilation.policy = policy};
     struct ef_strings names = {0};
 
-    ef_compiler_open(&compiler, policy, ef_compiler_decide);
-    ef_compiler_add_entries(&compiler);
-    ef_subsets_open(&subsets, &compiler.nfa);
     for (char *const *entry = environment; *entry; entry++) {
-        enum ef_reason reason = reason_of(&subsets, EF_START_OUTSIDER, *entry);
+        enum ef_reason reason = ef_compiler_match(&compiler, EF_START_OUTSIDER, *entry).reason;
         size_t length = strcspn(*entry, "=");
 
         if (reason == EF_REASON_NONE || reason == EF_REASON_MALFORMED || length > EF_WORD_MAX)
@@ -86,8 +70,8 @@ struct ef_strings ef_withheld_secrets(const struct ef_policy *policy, char *cons
         EF_FREE char *name = ef_copy(*entry, length);
 
         if ((ef_value_looks_random(*entry + length + 1) ||
-             reason_of(&subsets, EF_START_INSIDER, *entry) == EF_REASON_VALUE) &&
-            passes_by_pattern(policy, &subsets, name))
+             ef_compiler_match(&compiler, EF_START_INSIDER, *entry).reason == EF_REASON_VALUE) &&
+            passes_by_pattern(&compiler, name))
             ef_strings_add(&names, name);
     }
     return names;

@@ -1,0 +1,31 @@
+/*
+ * A policy has one automaton for each sort of text. Each of these functions fills an empty one: it
+ * adds patterns that end in labels, and says how the labels that a text matches give its verdict.
+ */
+#pragma once
+
+#include "automaton/nfa.h"
+#include "policy/policy.h"
+#include "policy/resolve/mounts.h"
+
+struct ef_compilation {
+    const struct ef_policy *policy;
+    const struct ef_mounts *mounts;
+    /*
+     * For each rule, the first of the same line and rank. Such rules give one verdict, so that
+     * their ends can share states.
+     */
+    uint32_t *first_of_line;
+};
+
+typedef void ef_automaton_make(struct ef_nfa *nfa, const struct ef_compilation *compilation);
+
+ef_automaton_make ef_variables_make; /* NAME=VALUE, by the rules that name a variable */
+ef_automaton_make ef_values_make;    /* the same, by the `secret` rules */
+ef_automaton_make ef_programs_make;  /* the path of a program, for grants */
+ef_automaton_make ef_clients_make;   /* the same, for `lend` */
+ef_automaton_make ef_loaders_make;   /* NAME=VALUE in the environment of a lend client */
+ef_automaton_make ef_paths_make;     /* files and sockets */
+
+/* In variables.c. Spares most entries the second reading of their name. */
+void ef_variables_lead_into_values(struct ef_tables *tables);
