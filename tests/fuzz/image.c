@@ -23,12 +23,12 @@ static void match(const struct ef_image *image, enum ef_start start, const char 
 static void match_own_rules(const struct ef_image *image)
 {
     for (size_t i = 0; i < image->policy.rule_count; i++) {
-        const struct ef_rule *rule = &image->policy.rules[i];
-        EF_FREE char *entry = ef_format("%s=%s", rule->name, rule->value ? rule->value : "");
+        const struct ef_rule_words words = ef_rule_words(&image->policy.rules[i]);
+        EF_FREE char *entry = ef_format("%s=%s", words.subject, words.detail ? words.detail : "");
 
         match(image, EF_START_OUTSIDER, entry);
         match(image, EF_START_INSIDER, entry);
-        match(image, EF_START_PATH, strchr(entry, '=') + 1);
+        ef_tables_match_program(image->tables, strchr(entry, '=') + 1);
         ef_tables_match_program(image->tables, strchr(entry, '=') + 1);
     }
 }

@@ -17,7 +17,8 @@
 static struct ef_event *recorded(enum ef_kind kind, size_t cut)
 {
     static const char text[] = "\0\0\2\1\3KEY/bin/sh/ci/job/p";
-    struct ef_rule rule = {EF_KEYWORD_DENY, "KEY*", NULL, "gate.policy", 3};
+    struct ef_rule rule = {EF_KEYWORD_DENY, .variable.name = "KEY*", .file = "gate.policy",
+                           .line = 3};
     const struct ef_policy policy = {.name = "gate", .rules = &rule, .rule_count = 1};
     struct {
         struct ef_record record;

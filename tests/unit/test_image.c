@@ -177,9 +177,9 @@ static void rules_that_no_policy_could_hold_are_rejected(void **state)
     assert_rejected(loaded.policy.rules[0].keyword = EF_KEYWORD_COUNT);
     assert_rejected(loaded.policy.rules[0].keyword = EF_KEYWORD_PIN);
     assert_rejected(loaded.policy.rules[0].keyword = EF_KEYWORD_GRANT);
-    assert_rejected(loaded.policy.rules[0].name[0] = '\0');
-    assert_rejected(loaded.policy.rules[0].name[0] = '=');
-    assert_rejected(loaded.policy.rules[0].name[0] = '\\');
+    assert_rejected(loaded.policy.rules[0].variable.name[0] = '\0');
+    assert_rejected(loaded.policy.rules[0].variable.name[0] = '=');
+    assert_rejected(loaded.policy.rules[0].variable.name[0] = '\\');
     assert_rejected(loaded.policy.grants.items[0][0] = 'H');
 }
 

@@ -47,7 +47,8 @@ static size_t make_sample(struct sample *sample)
 
 int main(void)
 {
-    struct ef_rule rule = {EF_KEYWORD_DENY, "*_TOKEN", NULL, "secrets.policy", 7};
+    struct ef_rule rule = {EF_KEYWORD_DENY, .variable.name = "*_TOKEN", .file = "secrets.policy",
+                           .line = 7};
     const struct ef_policy policy = {.name = "ci-gate", .rules = &rule, .rule_count = 1};
     struct sample sample;
     struct ef_history history;

@@ -26,8 +26,10 @@ static char *format_grant(const struct ef_objection *objection)
     EF_FREE char *name = ef_strdup(objection->name);
     EF_FREE char *program = ef_pattern_quote(objection->grantee);
 
-    return ef_rule_format(
-        &(struct ef_rule){.keyword = EF_KEYWORD_GRANT_TO, .name = name, .value = program}, true);
+    return ef_rule_format(&(struct ef_rule){.keyword = EF_KEYWORD_GRANT_TO,
+                                            .variable.name = name,
+                                            .program.pattern = program},
+                          true);
 }
 
 static char *format_pass(const struct ef_objection *objection)
@@ -38,9 +40,9 @@ static char *format_pass(const struct ef_objection *objection)
     EF_FREE char *name = ef_pattern_quote(objection->name);
     const struct ef_rule rule = {
         .keyword = local ? EF_KEYWORD_LOCAL : EF_KEYWORD_ALLOW,
-        .name = name,
+        .variable.name = name,
         /* A `deny` with a value is outranked only by an exact name that has a value too. */
-        .value = objection->reason == EF_REASON_VALUE || objection->any_value ? "*" : NULL,
+        .variable.value = objection->reason == EF_REASON_VALUE || objection->any_value ? "*" : NULL,
     };
 
     return ef_rule_format(&rule, true);
@@ -71,11 +73,11 @@ struct ef_remedy ef_remedy_find(const struct ef_objection *objection)
 static bool can_object(const struct ef_rule *rule, const char *name, enum ef_reason reason)
 {
     if (rule->keyword == EF_KEYWORD_DENY || rule->keyword == EF_KEYWORD_SUSPECT)
-        return reason == (rule->value ? EF_REASON_VALUE : EF_REASON_DENIED) &&
+        return reason == (rule->variable.value ? EF_REASON_VALUE : EF_REASON_DENIED) &&
                ef_rule_matches_name(rule, name);
     if (rule->keyword == EF_KEYWORD_SECRET)
         return reason == EF_REASON_VALUE;
-    if (strcmp(rule->name, name) != 0)
+    if (!rule->variable.name || strcmp(rule->variable.name, name) != 0)
         return false;
     return (reason == EF_REASON_VALUE && rule->keyword == EF_KEYWORD_PIN) ||
            (reason == EF_REASON_MISSING && rule->keyword == EF_KEYWORD_REQUIRE) ||
@@ -93,7 +95,7 @@ const struct ef_rule *ef_remedy_find_rule(const struct ef_policy *policy, const 
         if (!can_object(rule, name, reason) || (best && ef_rule_rank(best) <= ef_rule_rank(rule)))
             continue;
 
-        EF_FREE char *written = ef_format("%s:%u", rule->file, rule->line);
+        EF_FREE char *written = ef_rule_location(rule);
 
         if (strcmp(written, location) == 0)
             best = rule;
@@ -123,9 +125,9 @@ char *ef_name_show(const char *name)
 char *ef_remedy_for_path(enum ef_keyword keyword, const char *name)
 {
     EF_FREE char *pattern = ef_path_quote(name);
-    const struct ef_rule rule = {.keyword = keyword, .name = pattern};
+    const struct ef_rule rule = ef_rule_of(keyword, pattern, NULL);
 
-    if (!name[0] || !strchr("/@", name[0]) || !name[1] || !ef_rule_is_of_path(&rule) ||
+    if (!name[0] || !strchr("/@", name[0]) || !name[1] || !rule.path.pattern ||
         !ef_text_is_printable(name, strlen(name)))
         return NULL;
     return ef_rule_format(&rule, true);
@@ -139,6 +141,8 @@ char *ef_remedy_lend(const char *lent, const char *program)
     if (program[0] != '/' || !ef_text_is_printable(lent, strlen(lent)) ||
         !ef_text_is_printable(program, strlen(program)))
         return NULL;
-    return ef_rule_format(
-        &(struct ef_rule){.keyword = EF_KEYWORD_LEND, .name = name, .value = pattern}, true);
+    return ef_rule_format(&(struct ef_rule){.keyword = EF_KEYWORD_LEND,
+                                            .variable.name = name,
+                                            .program.pattern = pattern},
+                          true);
 }

@@ -24,15 +24,6 @@ void *ef_resize(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
-void *ef_grow(void *array, size_t count, size_t size)
-{
-    /* No capacity is stored: it is always the count, rounded up to a power of two. */
-    if (!array || (count & (count - 1)) == 0)
-        array = ef_resize(array, count * 2, size);
-    memset((char *)array + count * size, 0, size);
-    return array;
-}
-
 void *ef_copy(const void *bytes, size_t size)
 {
     char *copy = checked(malloc(size + 1));

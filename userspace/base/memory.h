@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 
 #define EF_AUTO(release) __attribute__((cleanup(release)))
 #define EF_FREE EF_AUTO(ef_free_pointer)
@@ -28,8 +29,6 @@
 /* Returns zeroed memory. */
 void *ef_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *ef_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-/* For EF_APPEND, and only for arrays that nothing else has sized. */
-void *ef_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Returns a copy with a NUL after it. */
 void *ef_copy(const void *bytes, size_t size) __attribute__((returns_nonnull, malloc));
 char *ef_strdup(const char *text) __attribute__((returns_nonnull, malloc));
@@ -37,3 +36,15 @@ char *ef_format(const char *format, ...) EF_PRINTF(1) __attribute__((returns_non
 
 FILE *ef_open_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 void ef_free_pointer(void *address_of_pointer);
+
+/*
+ * For EF_APPEND, and only for arrays that nothing else has sized. No capacity is stored: it is
+ * always the count, rounded up to a power of two.
+ */
+static inline void *ef_grow(void *array, size_t count, size_t size)
+{
+    if (!array || (count & (count - 1)) == 0)
+        array = ef_resize(array, count * 2, size);
+    memset((char *)array + count * size, 0, size);
+    return array;
+}

@@ -11,7 +11,7 @@ static const char *keep_bytes(struct ef_event *event, const char *bytes, size_t 
 
 static const char *keep_location(struct ef_event *event, const struct ef_rule *rule)
 {
-    EF_FREE char *location = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
+    EF_FREE char *location = rule ? ef_rule_location(rule) : NULL;
 
     return location ? keep_bytes(event, location, strlen(location)) : "";
 }

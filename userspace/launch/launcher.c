@@ -47,7 +47,7 @@ static int set_variables(const struct ef_policy *policy, json_t *private_folders
         const struct ef_rule *rule = &policy->rules[i];
 
         if (rule->keyword == EF_KEYWORD_SET || rule->keyword == EF_KEYWORD_PIN)
-            result = replace(rule->name, rule->value, error);
+            result = replace(rule->variable.name, rule->variable.value, error);
     }
     json_object_foreach (private_folders, key, folder) {
         EF_FREE char *name = ef_unescape(key);

@@ -186,8 +186,9 @@ static char *find_line(const struct ef_image *image, const char *name, const cha
 static char *find_loan(const struct ef_policy *policy, const char *name)
 {
     const struct ef_rule *grant = ef_policy_find(policy, EF_KEYWORD_GRANT_TO, name);
-    EF_FREE char *program =
-        grant && ef_pattern_is_exact(grant->value) ? ef_pattern_prefix(grant->value, NULL) : NULL;
+    EF_FREE char *program = grant && ef_pattern_is_exact(grant->program.pattern)
+                                ? ef_pattern_prefix(grant->program.pattern, NULL)
+                                : NULL;
 
     return program && !ef_policy_find(policy, EF_KEYWORD_LEND, name) ? ef_remedy_lend(name, program)
                                                                      : NULL;
@@ -201,9 +202,8 @@ static json_t *describe_name(const struct ef_image *image, const char *entry, bo
     bool is_granted = reason == EF_REASON_NOT_GRANTED;
     EF_FREE char *line =
         is_granted ? find_loan(&image->policy, name) : find_line(image, name, entry);
-    EF_FREE char *location = rule && strcmp(rule->file, EF_WITHHELD_FILE) != 0
-                                 ? ef_format("%s:%u", rule->file, rule->line)
-                                 : NULL;
+    EF_FREE char *location =
+        rule && strcmp(rule->file, EF_WITHHELD_FILE) != 0 ? ef_rule_location(rule) : NULL;
     const char *outcome = is_granted ? "granted" : reason == EF_REASON_VALUE ? "value" : "withheld";
 
     return json_pack("{s:o, s:s, s:o*, s:s*, s:b}", "name", ef_json_text(name), "fate", outcome,

@@ -90,13 +90,14 @@ static void find_commands(struct ef_secret_server *server, const struct ef_image
 
     for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
          rule++) {
-        if (rule->keyword != EF_KEYWORD_LEND || !ef_rule_is_of_name(rule) || !getenv(rule->name))
+        if (rule->keyword != EF_KEYWORD_LEND || !rule->variable.name ||
+            !getenv(rule->variable.name))
             continue;
 
         EF_AUTO(ef_strings_clear) struct ef_strings loan = {0};
-        EF_FREE char *command = ef_pattern_prefix(basename(rule->value), NULL);
-        EF_FREE char *name = ef_escape_text(rule->name);
-        EF_FREE char *program = ef_escape_text(rule->value);
+        EF_FREE char *command = ef_pattern_prefix(basename(rule->program.pattern), NULL);
+        EF_FREE char *name = ef_escape_text(rule->variable.name);
+        EF_FREE char *program = ef_escape_text(rule->program.pattern);
 
         find_loan(image, command, server->folder, &loan);
         if (loan.count > 1)

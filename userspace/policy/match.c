@@ -70,13 +70,13 @@ struct ef_program_verdict ef_tables_match_program(const struct ef_tables *tables
 
 static bool passes(const struct ef_rule *rule, const char *name, const char *value, bool insider)
 {
-    if (!ef_rule_is_of_name(rule) || rule->keyword == EF_KEYWORD_DENY ||
+    if (!rule->variable.name || rule->keyword == EF_KEYWORD_DENY ||
         ef_keyword_folds(rule->keyword) || (rule->keyword == EF_KEYWORD_LOCAL && !insider))
         return false;
     if (!ef_keyword_takes_patterns(rule->keyword))
-        return strcmp(rule->name, name) == 0;
-    return ef_pattern_matches(rule->name, name) &&
-           (!rule->value || ef_pattern_matches(rule->value, value));
+        return strcmp(rule->variable.name, name) == 0;
+    return ef_pattern_matches(rule->variable.name, name) &&
+           (!rule->variable.value || ef_pattern_matches(rule->variable.value, value));
 }
 
 static bool is_filler(const char *entry)

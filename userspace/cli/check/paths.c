@@ -19,10 +19,8 @@ static json_t *judge(const struct ef_image *image, const char *given, bool is_so
                                                   : "hidden";
 
     const struct ef_rule *protection = access.protection;
-    EF_FREE char *protecting =
-        protection ? ef_format("%s:%u", protection->file, protection->line) : NULL;
-    bool is_from_tools =
-        protection && protection->keyword == EF_KEYWORD_PROTECT && protection->value;
+    EF_FREE char *protecting = protection ? ef_rule_location(protection) : NULL;
+    bool is_from_tools = protection && protection->path.from_tools;
 
     return json_pack("{s:o, s:s, s:s*, s:o*, s:s, s:s*, s:o*}", "path", ef_json_text(access.path),
                      "verdict", violates ? "violation" : "passes", "reason",

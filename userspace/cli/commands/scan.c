@@ -31,7 +31,7 @@ static void scan_clear(struct scan *scan)
 static void add_finding(struct scan *scan, const char *kind, const char *name, bool is_open,
                         const char *who, const struct ef_rule *rule)
 {
-    EF_FREE char *location = rule ? ef_format("%s:%u", rule->file, rule->line) : NULL;
+    EF_FREE char *location = rule ? ef_rule_location(rule) : NULL;
 
     is_open |= scan->judged.policy.mode == EF_MODE_AUDIT;
     json_array_append_new(scan->findings,
@@ -117,7 +117,7 @@ static int run_scan(const struct ef_call *call)
         return EF_EXIT_USAGE;
     for (size_t i = 0; i < scan.known.policy.rule_count; i++) {
         if (ef_rule_guards_path(&scan.known.policy.rules[i]))
-            add_stores(&scan, scan.known.policy.rules[i].name);
+            add_stores(&scan, scan.known.policy.rules[i].path.pattern);
     }
     for (char **entry = environ; *entry; entry++)
         add_variable(&scan, *entry);

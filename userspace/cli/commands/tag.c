@@ -75,12 +75,12 @@ static void warn_of_idle_grants(const struct ef_policy *policy)
         const struct ef_rule *rule = &policy->rules[i];
 
         if (rule->keyword != EF_KEYWORD_GRANT ||
-            ef_policy_find(policy, EF_KEYWORD_GRANT_TO, rule->name) ||
-            ef_policy_find(policy, EF_KEYWORD_GRANT_UNDER, rule->name))
+            ef_policy_find(policy, EF_KEYWORD_GRANT_TO, ef_rule_words(rule).subject) ||
+            ef_policy_find(policy, EF_KEYWORD_GRANT_UNDER, ef_rule_words(rule).subject))
             continue;
 
         EF_FREE char *file = ef_escape_text(rule->file);
-        EF_FREE char *name = ef_escape_text(rule->name);
+        EF_FREE char *name = ef_escape_text(ef_rule_words(rule).subject);
 
         ef_say("warning: %s:%u: in a tagged cgroup `grant %s` entitles nobody; add `to PROGRAM`",
                file, rule->line, name);

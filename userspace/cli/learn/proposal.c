@@ -91,8 +91,8 @@ static bool add_generalised(struct writer *writer, const struct ef_observed_name
     long long weight = pattern ? ef_json_number(writer->patterns, pattern) : 0;
 
     if (weight > 1) {
-        EF_FREE char *line =
-            ef_rule_format(&(struct ef_rule){.keyword = EF_KEYWORD_LOCAL, .name = pattern}, false);
+        EF_FREE char *line = ef_rule_format(
+            &(struct ef_rule){.keyword = EF_KEYWORD_LOCAL, .variable.name = pattern}, false);
         EF_FREE char *comment = ef_format("as in %s", observed->name);
 
         file_under(writer->lines, observed->setter, line, comment);
@@ -122,8 +122,9 @@ static const struct ef_rule *find_untried_deny(const struct writer *writer, cons
     for (size_t i = 0; writer->image != writer->proposal->start && i < policy->rule_count; i++) {
         const struct ef_rule *rule = &policy->rules[i];
 
-        if (ef_rule_rank(rule) == EF_RANK_VALUE_DENY && ef_pattern_matches(rule->name, name) &&
-            !ef_policy_find(&writer->proposal->start->policy, EF_KEYWORD_DENY, rule->name))
+        if (rule->variable.name && ef_rule_rank(rule) == EF_RANK_VALUE_DENY &&
+            ef_pattern_matches(rule->variable.name, name) &&
+            !ef_policy_find(&writer->proposal->start->policy, EF_KEYWORD_DENY, rule->variable.name))
             return rule;
     }
     return NULL;

@@ -103,10 +103,10 @@ char *ef_policy_lookup_clients(struct ef_policy_lookup *lookup, const char *loca
 
     for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
          rule++) {
-        EF_FREE char *written = ef_format("%s:%u", rule->file, rule->line);
+        EF_FREE char *written = ef_rule_location(rule);
 
         if (rule->keyword == EF_KEYWORD_LEND && strcmp(written, location) == 0)
-            ef_strings_add_once(&programs, rule->value);
+            ef_strings_add_once(&programs, rule->program.pattern);
     }
 
     EF_FREE char *list = ef_strings_join(&programs, ", ");

@@ -83,7 +83,7 @@ static int make_private_folders(struct ef_run *run, const struct ef_policy *poli
 
     for (size_t i = 0; i < policy->rule_count; i++) {
         json_auto_t *key = policy->rules[i].keyword == EF_KEYWORD_PRIVATE
-                               ? ef_json_text(policy->rules[i].name)
+                               ? ef_json_text(policy->rules[i].variable.name)
                                : NULL;
 
         if (key)

@@ -65,8 +65,10 @@ static struct ef_loaded_image *image_in_use(const struct ef_registry *registry,
 static int store_refusal(struct ef_registry *registry, unsigned line,
                          struct ef_loaded_image **loaded, struct ef_error *error)
 {
-    const struct ef_rule rule = {
-        .keyword = EF_KEYWORD_REQUIRE, .name = IMPOSSIBLE_NAME, .file = "bindings", .line = line};
+    const struct ef_rule rule = {.keyword = EF_KEYWORD_REQUIRE,
+                                 .variable.name = IMPOSSIBLE_NAME,
+                                 .file = "bindings",
+                                 .line = line};
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
     struct ef_policy *policy = &image.policy;
     const struct ef_upload upload = {.file_optional = true};

@@ -35,11 +35,11 @@ void ef_clients_make(struct ef_nfa *nfa, const struct ef_compilation *compilatio
         if (rule->keyword == EF_KEYWORD_LEND)
             nfa->initial.client.lent |= ef_bit(ef_rule_bit(policy, rule));
         else if (rule->keyword == EF_KEYWORD_INTERPRETER_PATH)
-            ef_nfa_add_pattern(nfa, start, rule->name,
+            ef_nfa_add_pattern(nfa, start, rule->program.pattern,
                                (struct ef_label){.kind = LABEL_INTERPRETER_PATH});
         else if (rule->keyword == EF_KEYWORD_FOUND)
             ef_nfa_add_pattern(
-                nfa, start, rule->value,
+                nfa, start, rule->program.pattern,
                 (struct ef_label){.kind = LABEL_CLIENT, .subject = ef_rule_bit(policy, rule)});
     }
 }

@@ -76,7 +76,7 @@ static void add_path(const struct question *question, const struct ef_rule *rule
                      struct ef_label label)
 {
     struct ef_nfa *nfa = question->nfa;
-    EF_FREE char *pattern = as_asked(question, rule->name);
+    EF_FREE char *pattern = as_asked(question, rule->path.pattern);
     struct ef_label above = label_for(LABEL_ABOVE, label.subject);
     uint32_t end = question->root;
 
@@ -152,11 +152,10 @@ static void add_guard(const struct question *question, uint32_t index)
 static void add_protection(const struct question *question, uint32_t index)
 {
     const struct ef_rule *rule = &question->compilation->policy->rules[index];
-    bool is_from_tools = rule->keyword == EF_KEYWORD_PROTECT && rule->value;
 
     if (ef_rule_protects(rule))
         add_path(question, rule,
-                 label_for(is_from_tools ? LABEL_FROM_TOOLS : LABEL_WRITE_PROTECTED,
+                 label_for(rule->path.from_tools ? LABEL_FROM_TOOLS : LABEL_WRITE_PROTECTED,
                            question->compilation->first_of_line[index]));
     else if (rule->keyword == EF_KEYWORD_SHOW)
         add_path(question, rule, label_for(LABEL_UNPROTECTED, 0));
@@ -177,7 +176,8 @@ static void add_question(struct question question)
 
         nfa->owner = index + 1;
         /* A path that is still to be expanded, such as one below `~`, matches nothing. */
-        if (!strchr("/@", rule->name[0]) && !ef_rule_is_of_bare_name(rule))
+        if (!rule->path.pattern ||
+            (!strchr("/@", rule->path.pattern[0]) && !ef_rule_is_of_bare_name(rule)))
             continue;
         if (question.is_of_protection)
             add_protection(&question, index);
@@ -193,7 +193,7 @@ static size_t depth_of(const struct ef_rule *rule)
 {
     size_t depth = 0;
 
-    for (const char *at = rule->name; (at = strchr(at, '/')); at++)
+    for (const char *at = rule->path.pattern; (at = strchr(at, '/')); at++)
         depth += at[1] != '\0';
     return depth;
 }

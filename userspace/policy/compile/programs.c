@@ -64,7 +64,7 @@ void ef_programs_make(struct ef_nfa *nfa, const struct ef_compilation *compilati
             continue;
         nfa->owner = index + 1;
         ef_nfa_add_pattern(
-            nfa, root_of(nfa, &starred, rule->value), rule->value,
+            nfa, root_of(nfa, &starred, rule->program.pattern), rule->program.pattern,
             (struct ef_label){.kind = rule->keyword == EF_KEYWORD_GRANT_TO ? LABEL_TO : LABEL_UNDER,
                               .subject = ef_rule_bit(policy, rule)});
     }

@@ -26,7 +26,7 @@ static bool have_same_tail(const struct group *a, const struct group *b)
     bool same = a->tail && a->subject == b->subject && a->count == b->count;
 
     for (size_t i = 0; same && i < a->count; i++)
-        same = strcmp(a->rules[i].value, b->rules[i].value) == 0;
+        same = strcmp(a->rules[i].secret.exception, b->rules[i].secret.exception) == 0;
     return same;
 }
 
@@ -38,7 +38,7 @@ static uint32_t add_tail(struct ef_nfa *nfa, const struct group *group)
     ef_nfa_add_pattern(nfa, tail, "*", label);
     label.kind = LABEL_EXCEPTED;
     for (size_t i = 0; i < group->count; i++)
-        ef_nfa_add_pattern(nfa, tail, group->rules[i].value, label);
+        ef_nfa_add_pattern(nfa, tail, group->rules[i].secret.exception, label);
     return tail;
 }
 
@@ -50,17 +50,17 @@ static void add_rules(struct ef_nfa *nfa, const struct ef_compilation *compilati
 
     for (struct group group = {policy->rules, 1, 0, 0}; group.rules < end;
          group = (struct group){group.rules + group.count, 1, 0, 0}) {
-        const char *pattern = group.rules->name;
+        const char *pattern = group.rules->secret.shape;
 
         if (group.rules->keyword != EF_KEYWORD_SECRET)
             continue;
         while (group.rules + group.count < end &&
                group.rules[group.count].keyword == EF_KEYWORD_SECRET &&
-               strcmp(group.rules[group.count].name, pattern) == 0)
+               strcmp(group.rules[group.count].secret.shape, pattern) == 0)
             group.count++;
         nfa->owner = (uint32_t)(group.rules - policy->rules) + 1;
         group.subject = compilation->first_of_line[group.rules - policy->rules];
-        if (!group.rules->value) {
+        if (!group.rules->secret.exception) {
             ef_nfa_add_pattern(nfa, root, pattern,
                                (struct ef_label){LABEL_SECRET, group.subject, .rank = RANK});
             continue;

@@ -90,7 +90,7 @@ static void add_exact(struct compiler *compiler, const char *name, const char *v
 
 static const char *value_of(const struct ef_rule *rule)
 {
-    return rule->value ? rule->value : "*";
+    return rule->variable.value ? rule->variable.value : "*";
 }
 
 /*
@@ -159,10 +159,10 @@ static void add_patterns(struct compiler *compiler, size_t first, size_t count)
     const struct ef_rule *rules = &compiler->policy->rules[first];
     uint32_t rank = ef_rule_rank(rules);
     uint32_t root = root_of(compiler, rank, rules->keyword);
-    size_t stem = ef_pattern_stem_length(rules->name);
-    uint32_t name_end = ef_nfa_extend(compiler->nfa, root, rules->name, stem);
+    size_t stem = ef_pattern_stem_length(rules->variable.name);
+    uint32_t name_end = ef_nfa_extend(compiler->nfa, root, rules->variable.name, stem);
 
-    if (rules->name[stem] != '\0')
+    if (rules->variable.name[stem] != '\0')
         name_end = add_tail(compiler, name_end, rules, count);
     for (size_t i = 0; name_end && i < count; i++) {
         struct ef_label label = {
@@ -183,20 +183,21 @@ static void add_passing_name(struct compiler *compiler, uint32_t index)
 {
     const struct ef_rule *rule = &compiler->policy->rules[index];
 
-    add_exact(compiler, rule->name, "*",
+    add_exact(compiler, rule->variable.name, "*",
               (struct ef_label){.kind = LABEL_PASSES, .rank = (uint8_t)ef_rule_rank(rule)});
     if (rule->keyword == EF_KEYWORD_PIN) {
-        EF_FREE char *value = ef_pattern_quote(rule->value);
+        EF_FREE char *value = ef_pattern_quote(rule->variable.value);
 
-        add_exact(compiler, rule->name, "*",
+        add_exact(compiler, rule->variable.name, "*",
                   (struct ef_label){.kind = LABEL_PINNED, .subject = index});
-        add_exact(compiler, rule->name, value, (struct ef_label){.kind = LABEL_PIN_MATCHES});
+        add_exact(compiler, rule->variable.name, value,
+                  (struct ef_label){.kind = LABEL_PIN_MATCHES});
     } else if (rule->keyword == EF_KEYWORD_REQUIRE) {
-        uint8_t bit = ef_bit_find(&compiler->policy->required, rule->name);
+        uint8_t bit = ef_bit_find(&compiler->policy->required, rule->variable.name);
 
-        add_exact(compiler, rule->name, "*",
+        add_exact(compiler, rule->variable.name, "*",
                   (struct ef_label){.kind = LABEL_REQUIRED, .subject = bit});
-        add_exact(compiler, rule->name, "", (struct ef_label){.kind = LABEL_EMPTY});
+        add_exact(compiler, rule->variable.name, "", (struct ef_label){.kind = LABEL_EMPTY});
     }
 }
 
@@ -228,7 +229,8 @@ static size_t count_same_name(const struct ef_policy *policy, size_t first)
     size_t count = 1;
 
     while (first + count < policy->rule_count && rules[count].keyword == rules->keyword &&
-           strcmp(rules[count].name, rules->name) == 0 && !rules[count].value == !rules->value)
+           strcmp(rules[count].variable.name, rules->variable.name) == 0 &&
+           !rules[count].variable.value == !rules->variable.value)
         count++;
     return count;
 }
@@ -245,12 +247,12 @@ static void add_rules(struct compiler *compiler)
         compiler->nfa->owner = (uint32_t)index + 1;
         if (ef_keyword_takes_patterns(keyword))
             add_patterns(compiler, index, count);
-        else if (ef_rule_is_of_name(rule) && ef_keyword_entitles(keyword))
-            add_exact(compiler, rule->name, "*",
+        else if (rule->variable.name && ef_keyword_entitles(keyword))
+            add_exact(compiler, rule->variable.name, "*",
                       (struct ef_label){.kind = LABEL_OBJECTS,
                                         .subject = (uint32_t)index,
                                         .rank = EF_RANK_GRANT});
-        else if (ef_rule_is_of_name(rule))
+        else if (rule->variable.name)
             add_passing_name(compiler, (uint32_t)index);
         index += count;
     }
@@ -263,7 +265,7 @@ static void object(const struct ef_policy *policy, struct ef_label deciding,
 
     verdict->rule = (uint16_t)deciding.subject;
     if (deciding.rank != EF_RANK_GRANT) {
-        verdict->reason = rule->value ? EF_REASON_VALUE : EF_REASON_DENIED;
+        verdict->reason = rule->variable.value ? EF_REASON_VALUE : EF_REASON_DENIED;
         return;
     }
     verdict->reason = EF_REASON_NOT_GRANTED;
@@ -271,7 +273,8 @@ static void object(const struct ef_policy *policy, struct ef_label deciding,
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct ef_rule *other = &policy->rules[i];
 
-        if (other->keyword == EF_KEYWORD_LEND && strcmp(other->name, rule->name) == 0)
+        if (other->keyword == EF_KEYWORD_LEND && other->variable.name &&
+            strcmp(other->variable.name, rule->variable.name) == 0)
             verdict->clients |= ef_bit(ef_rule_bit(policy, other));
     }
 }
@@ -282,7 +285,7 @@ static uint64_t find_plain_grants(const struct ef_policy *policy)
 
     for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
          rule++) {
-        if (rule->keyword == EF_KEYWORD_GRANT && ef_rule_is_of_name(rule))
+        if (rule->keyword == EF_KEYWORD_GRANT && rule->variable.name)
             bits |= ef_bit(ef_rule_bit(policy, rule));
     }
     return bits;

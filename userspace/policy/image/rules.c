@@ -54,12 +54,13 @@ static void put_policy(struct writer *writer, const struct ef_policy *policy)
     put_number(writer, policy->rule_count);
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct ef_rule *rule = &policy->rules[i];
+        const struct ef_rule_words words = ef_rule_words(rule);
 
         put_number(writer, rule->keyword);
-        put_text(writer, rule->name);
-        put_number(writer, rule->value != NULL);
-        if (rule->value)
-            put_text(writer, rule->value);
+        put_text(writer, words.subject);
+        put_number(writer, words.detail != NULL);
+        if (words.detail)
+            put_text(writer, words.detail);
         put_text(writer, rule->file);
         put_number(writer, rule->line);
     }
@@ -118,53 +119,68 @@ static void take_names(struct reader *reader, uint32_t most, struct ef_strings *
     }
 }
 
-/* Returns whether the parser could have made this rule. */
-static bool is_sound(const struct ef_policy *policy, const struct ef_rule *rule)
+static bool is_pattern(const char *text)
 {
-    if (rule->keyword == EF_KEYWORD_SECRET)
-        return rule->name[0] && ef_pattern_is_valid(rule->name) &&
-               (!rule->value || ef_pattern_is_valid(rule->value));
-    if (!is_name(rule->name) || (ef_rule_is_of_path(rule) && !ef_pattern_is_valid(rule->name)))
-        return false;
-    if (rule->keyword == EF_KEYWORD_HIDE)
-        return !rule->value;
-    if (rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT)
-        return !rule->value ||
-               strcmp(rule->value,
-                      rule->keyword == EF_KEYWORD_SHOW ? EF_READ_ONLY : EF_FROM_TOOLS) == 0;
-    if (rule->keyword == EF_KEYWORD_INTERPRETER_PATH || rule->keyword == EF_KEYWORD_WRITE_PROTECTED)
-        return !rule->value && ef_pattern_is_valid(rule->name);
-    if (rule->keyword == EF_KEYWORD_LEND || rule->keyword == EF_KEYWORD_FOUND)
-        return rule->value && is_name(rule->value) && ef_pattern_is_valid(rule->value) &&
-               ef_rule_bit(policy, rule) != EF_NO_BIT;
-    if (rule->keyword == EF_KEYWORD_SEAL)
-        return !rule->value && strcmp(rule->name, "*") == 0;
-    if (ef_keyword_takes_patterns(rule->keyword))
-        return ef_pattern_is_valid(rule->name) &&
-               (!rule->value || ef_pattern_is_valid(rule->value));
-    if (ef_keyword_is_grant(rule->keyword)) {
-        if (ef_bit_find(&policy->grants, rule->name) == EF_NO_BIT)
-            return false;
-        if (rule->keyword == EF_KEYWORD_GRANT)
-            return !rule->value;
-        return rule->value && rule->value[0] && ef_pattern_is_valid(rule->value);
-    }
-    if (rule->keyword == EF_KEYWORD_REQUIRE)
-        return !rule->value && ef_bit_find(&policy->required, rule->name) != EF_NO_BIT;
-    return !rule->value == (rule->keyword == EF_KEYWORD_PRIVATE);
+    return !text || ef_pattern_is_valid(text);
 }
 
-static void take_rule(struct reader *reader, struct ef_rule *rule)
+static bool has_sound_detail(enum ef_keyword keyword, const char *detail)
+{
+    switch (keyword) {
+    case EF_KEYWORD_SHOW:
+        return !detail || strcmp(detail, EF_READ_ONLY) == 0;
+    case EF_KEYWORD_PROTECT:
+        return !detail || strcmp(detail, EF_FROM_TOOLS) == 0;
+    case EF_KEYWORD_LEND:
+    case EF_KEYWORD_FOUND:
+        return detail && is_name(detail);
+    case EF_KEYWORD_GRANT_TO:
+    case EF_KEYWORD_GRANT_UNDER:
+        return detail && detail[0];
+    case EF_KEYWORD_SET:
+    case EF_KEYWORD_PIN:
+        return detail != NULL;
+    default:
+        return !detail || keyword == EF_KEYWORD_SECRET || ef_keyword_takes_patterns(keyword);
+    }
+}
+
+/* Returns whether the parser could have made this rule. */
+static bool is_sound(const struct ef_policy *policy, const struct ef_rule *rule,
+                     struct ef_rule_words words)
+{
+    enum ef_keyword keyword = rule->keyword;
+
+    if (!(keyword == EF_KEYWORD_SECRET ? words.subject[0] : is_name(words.subject)) ||
+        !has_sound_detail(keyword, words.detail) || !is_pattern(rule->secret.shape) ||
+        !is_pattern(rule->secret.exception) || !is_pattern(rule->path.pattern) ||
+        !is_pattern(rule->program.pattern))
+        return false;
+    if (ef_keyword_takes_patterns(keyword))
+        return is_pattern(rule->variable.name) && is_pattern(rule->variable.value);
+    if (ef_keyword_entitles(keyword) || keyword == EF_KEYWORD_FOUND)
+        return ef_rule_bit(policy, rule) != EF_NO_BIT;
+    if (keyword == EF_KEYWORD_REQUIRE)
+        return ef_bit_find(&policy->required, rule->variable.name) != EF_NO_BIT;
+    return keyword != EF_KEYWORD_SEAL || strcmp(words.subject, "*") == 0;
+}
+
+static struct ef_rule take_rule(struct reader *reader, const struct ef_policy *policy)
 {
     /* A pattern may hold a backslash for each byte of its word. */
     const size_t longest = 2 * (size_t)EF_WORD_MAX;
+    enum ef_keyword keyword = take_number(reader, EF_KEYWORD_COUNT - 1);
+    struct ef_rule_words words = {take_text(reader, longest), NULL};
 
-    rule->keyword = take_number(reader, EF_KEYWORD_COUNT - 1);
-    rule->name = ef_strdup(take_text(reader, longest));
     if (take_number(reader, 1))
-        rule->value = ef_strdup(take_text(reader, longest));
-    rule->file = ef_strdup(take_text(reader, NAME_MAX));
-    rule->line = take_number(reader, UINT32_MAX);
+        words.detail = take_text(reader, longest);
+
+    struct ef_rule rule = ef_rule_of(keyword, words.subject, words.detail);
+
+    rule.file = (char *)take_text(reader, NAME_MAX);
+    rule.line = take_number(reader, UINT32_MAX);
+    reader->failed |= !is_sound(policy, &rule, words);
+    return ef_rule_copy(&rule);
 }
 
 bool ef_rules_decode(const char *bytes, size_t size, struct ef_policy *policy)
@@ -180,9 +196,9 @@ bool ef_rules_decode(const char *bytes, size_t size, struct ef_policy *policy)
     for (uint32_t count = take_number(&reader, EF_RULES_MAX); count && !reader.failed; count--) {
         struct ef_rule *rule = EF_APPEND(policy->rules, policy->rule_count);
 
-        take_rule(&reader, rule);
+        *rule = take_rule(&reader, policy);
         rule_bytes += ef_rule_size(rule);
-        reader.failed |= !is_sound(policy, rule) || rule_bytes > EF_RULE_BYTES_MAX;
+        reader.failed |= rule_bytes > EF_RULE_BYTES_MAX;
     }
     if (!reader.failed && reader.left == 0)
         return true;

@@ -12,7 +12,7 @@
 #include "policy/path_pattern.h"
 #include "policy/resolve/programs.h"
 
-/* A rule as two patterns, whatever its keyword. */
+/* A rule for a variable as two patterns, whatever its keyword. Others have NULL for both. */
 struct rule_patterns {
     const struct ef_clause *clause;
     char *name;
@@ -44,8 +44,11 @@ static struct rule_patterns patterns_of(const struct ef_clause *clause)
     bool has_wildcards = ef_keyword_takes_patterns(rule->keyword);
     struct rule_patterns patterns = {.clause = clause, .rank = ef_rule_rank(rule)};
 
-    patterns.name = has_wildcards ? ef_strdup(rule->name) : ef_pattern_quote(rule->name);
-    patterns.value = ef_strdup(has_wildcards && rule->value ? rule->value : "*");
+    if (!rule->variable.name)
+        return patterns;
+    patterns.name =
+        has_wildcards ? ef_strdup(rule->variable.name) : ef_pattern_quote(rule->variable.name);
+    patterns.value = ef_strdup(has_wildcards && rule->variable.value ? rule->variable.value : "*");
     patterns.exact = ef_pattern_is_exact(patterns.name);
     return patterns;
 }
@@ -94,8 +97,7 @@ static bool check_overruled(const struct linter *linter, const struct rule_patte
     for (size_t i = 0; i < linter->count; i++) {
         const struct rule_patterns *other = &linter->rules[i];
 
-        if (ef_rule_is_of_name(&other->clause->rule) && overrules(other, rule) &&
-            covers(other, rule)) {
+        if (other->name && overrules(other, rule) && covers(other, rule)) {
             ef_diagnose_warning(linter->diagnostics, &rule->clause->location, "%s",
                                 describe_overruled(rule->clause->rule.keyword));
             ef_diagnose_note(linter->diagnostics, &other->clause->location,
@@ -163,10 +165,10 @@ static bool leads_to_interpreter(const char *program)
 static void check_program(const struct linter *linter, const struct ef_clause *clause)
 {
     const char *rest;
-    EF_FREE char *path = ef_pattern_prefix(clause->rule.value, &rest);
+    EF_FREE char *path = ef_pattern_prefix(clause->rule.program.pattern, &rest);
     struct ef_error error;
 
-    if (leads_to_interpreter(clause->rule.value))
+    if (leads_to_interpreter(clause->rule.program.pattern))
         ef_diagnose_warning(linter->diagnostics, &clause->location,
                             "this names a shell, an interpreter or a launcher, which entitles all "
                             "that it runs; name a wrapper script with 'under' instead");
@@ -185,7 +187,7 @@ static void check_program(const struct linter *linter, const struct ef_clause *c
 
 static void check_show(const struct linter *linter, const struct ef_clause *clause)
 {
-    const struct ef_escape_socket *escape = ef_escape_socket_under(clause->rule.name);
+    const struct ef_escape_socket *escape = ef_escape_socket_under(clause->rule.path.pattern);
 
     /* A copy of the preset `desktop` is to draw no warning unless it does weaken a seal. */
     if (escape && (escape->sort != EF_ESCAPE_DESKTOP || linter->seals))
@@ -201,14 +203,14 @@ static void check_client(const struct linter *linter, const struct ef_clause *cl
     static const char *const clients[] = {"npm", "pnpm", "yarn", "npx", "uv"};
 
     for (size_t i = 0; i < EF_COUNT(clients); i++) {
-        if (strcmp(basename(clause->rule.value), clients[i]) == 0)
+        if (strcmp(basename(clause->rule.program.pattern), clients[i]) == 0)
             return;
     }
-    if (leads_to_interpreter(clause->rule.value))
+    if (leads_to_interpreter(clause->rule.program.pattern))
         ef_diagnose_warning(linter->diagnostics, &clause->location,
                             "this names a shell, an interpreter or a launcher, so any tool can "
                             "have it print the secret; name the client itself");
-    else if (strchr("*?", clause->rule.value[0]))
+    else if (strchr("*?", clause->rule.program.pattern[0]))
         ef_diagnose_warning(linter->diagnostics, &clause->location,
                             "any tool can make a file that this matches, and so get the secret; "
                             "start it with a folder");
@@ -220,8 +222,8 @@ static void check_guarded_path(const struct linter *linter, const struct ef_clau
         const struct ef_clause *other = linter->rules[i].clause;
 
         if (other->rule.keyword == EF_KEYWORD_SHOW &&
-            !(other->rule.value && ef_rule_protects(&clause->rule)) &&
-            ef_path_covers(other->rule.name, clause->rule.name)) {
+            !(other->rule.path.read_only && ef_rule_protects(&clause->rule)) &&
+            ef_path_covers(other->rule.path.pattern, clause->rule.path.pattern)) {
             ef_diagnose_warning(linter->diagnostics, &clause->location, "%s",
                                 describe_overruled(clause->rule.keyword));
             ef_diagnose_note(linter->diagnostics, &other->location,
@@ -234,7 +236,7 @@ static void check_guarded_path(const struct linter *linter, const struct ef_clau
 /* These are valid names, but hardly meant as such. */
 static void check_name(const struct linter *linter, const struct ef_clause *clause)
 {
-    const char *name = clause->rule.name;
+    const char *name = clause->rule.variable.name;
 
     if (ef_keyword_entitles(clause->rule.keyword) && name[0] == '.')
         ef_diagnose_warning(
@@ -244,7 +246,7 @@ static void check_name(const struct linter *linter, const struct ef_clause *clau
         ef_diagnose_warning(linter->diagnostics, &clause->location,
                             "without a '/' this grants a variable, and no socket; 'seal' closes "
                             "such a socket to all");
-    if (clause->rule.keyword == EF_KEYWORD_DENY && !clause->rule.value &&
+    if (clause->rule.keyword == EF_KEYWORD_DENY && !clause->rule.variable.value &&
         (strncmp(name, "~/", 2) == 0 || strncmp(name, ".env", 4) == 0 ||
          (name[0] == '/' && name[1] != '/')))
         ef_diagnose_warning(
@@ -277,9 +279,9 @@ void ef_lint(const struct ef_clause *clauses, size_t count, const struct ef_tabl
         const struct ef_rule *rule = &clauses[i].rule;
 
         if (clauses[i].built_in ||
-            (ef_rule_is_of_name(rule) && check_overruled(&linter, &linter.rules[i])))
+            (rule->variable.name && check_overruled(&linter, &linter.rules[i])))
             continue;
-        if (ef_rule_is_of_name(rule))
+        if (rule->variable.name)
             check_name(&linter, &clauses[i]);
         else if (rule->keyword == EF_KEYWORD_SHOW && !is_repeated_word(clauses, i))
             check_show(&linter, &clauses[i]);
@@ -288,9 +290,10 @@ void ef_lint(const struct ef_clause *clauses, size_t count, const struct ef_tabl
             check_guarded_path(&linter, &clauses[i]);
         if (rule->keyword == EF_KEYWORD_ALLOW && !linter.rules[i].exact)
             check_breadth(&linter, &linter.rules[i]);
-        if (ef_keyword_is_grant(rule->keyword) && rule->value && !is_repeated_word(clauses, i))
+        if (ef_keyword_is_grant(rule->keyword) && rule->program.pattern &&
+            !is_repeated_word(clauses, i))
             check_program(&linter, &clauses[i]);
-        if (rule->keyword == EF_KEYWORD_LEND && rule->value && !is_repeated_word(clauses, i))
+        if (rule->keyword == EF_KEYWORD_LEND && !is_repeated_word(clauses, i))
             check_client(&linter, &clauses[i]);
     }
 }

@@ -20,11 +20,11 @@ static bool includes_preset(const struct ef_clauses *clauses)
 /* A grant outranks most rules, so it would undo a `deny` of the name, or a line that spells it. */
 static bool decides(const struct ef_rule *rule, const char *name)
 {
-    if (!ef_rule_is_of_name(rule) || ef_keyword_folds(rule->keyword))
+    if (!rule->variable.name || ef_keyword_folds(rule->keyword))
         return false;
     if (rule->keyword == EF_KEYWORD_DENY)
-        return !rule->value && ef_rule_matches_name(rule, name);
-    return rule->keyword != EF_KEYWORD_REQUIRE && strcmp(rule->name, name) == 0;
+        return !rule->variable.value && ef_rule_matches_name(rule, name);
+    return rule->keyword != EF_KEYWORD_REQUIRE && strcmp(rule->variable.name, name) == 0;
 }
 
 static bool is_decided(const struct ef_clause *written, size_t count, const char *name)

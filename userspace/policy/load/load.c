@@ -90,7 +90,7 @@ static int number_names(struct assembly *assembly, struct ef_policy *policy)
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct ef_rule *rule = &policy->rules[i];
         EF_FREE char *bit_name = ef_rule_bit_name(rule);
-        const char *name = bit_name ? bit_name : rule->name;
+        const char *name = bit_name ? bit_name : rule->variable.name;
         struct ef_strings *names = bit_name ? &policy->grants : &policy->required;
 
         if ((!bit_name && rule->keyword != EF_KEYWORD_REQUIRE) ||

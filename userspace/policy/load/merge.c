@@ -50,7 +50,7 @@ static int compare_candidates(const void *left, const void *right)
     const struct candidate *b = right;
     const struct ef_rule *a_rule = &a->assignment.clause->rule;
     const struct ef_rule *b_rule = &b->assignment.clause->rule;
-    int order = strcmp(a_rule->name, b_rule->name);
+    int order = strcmp(a_rule->variable.name, b_rule->variable.name);
 
     if (order == 0)
         order = b->own - a->own;
@@ -85,7 +85,9 @@ static struct candidate *gather(const struct ef_policy_file *file, size_t *count
 
 static bool agree(const struct ef_rule *a, const struct ef_rule *b)
 {
-    return a->value && b->value ? strcmp(a->value, b->value) == 0 : a->value == b->value;
+    return a->variable.value && b->variable.value
+               ? strcmp(a->variable.value, b->variable.value) == 0
+               : a->variable.value == b->variable.value;
 }
 
 static void merge_candidate(struct candidate *winner, const struct candidate *other,
@@ -118,9 +120,10 @@ void ef_policy_file_merge(struct ef_policy_file *file, bool inherits_audit,
     merge_mode(file, inherits_audit, diagnostics);
     for (size_t i = 0; i < count;) {
         struct candidate *winner = &candidates[i];
-        const char *name = winner->assignment.clause->rule.name;
+        const char *name = winner->assignment.clause->rule.variable.name;
 
-        while (++i < count && strcmp(candidates[i].assignment.clause->rule.name, name) == 0)
+        while (++i < count &&
+               strcmp(candidates[i].assignment.clause->rule.variable.name, name) == 0)
             merge_candidate(winner, &candidates[i], diagnostics);
         *EF_APPEND(file->assignments, file->assignment_count) = winner->assignment;
     }

@@ -22,11 +22,13 @@ static char *keep(struct ef_clauses *clauses, const char *text)
 }
 
 void ef_clauses_add(struct ef_clauses *clauses, struct ef_clause origin, enum ef_keyword keyword,
-                    const char *name, const char *value)
+                    const char *subject, const char *detail)
 {
-    origin.rule.keyword = keyword;
-    origin.rule.name = keep(clauses, name);
-    origin.rule.value = keep(clauses, value);
+    struct ef_rule rule = ef_rule_of(keyword, keep(clauses, subject), keep(clauses, detail));
+
+    rule.file = origin.rule.file;
+    rule.line = origin.rule.line;
+    origin.rule = rule;
     *EF_APPEND(clauses->items, clauses->count) = origin;
 }
 
@@ -37,15 +39,15 @@ void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diag
         EF_AUTO(ef_strings_clear) struct ef_strings patterns = {0};
         struct ef_clause clause = clauses->items[i];
 
-        if (!ef_keyword_is_grant(clause.rule.keyword) || !clause.rule.value)
+        if (!ef_keyword_is_grant(clause.rule.keyword) || !clause.rule.program.pattern)
             continue;
-        if (!ef_program_resolve(clause.rule.value, &patterns))
+        if (!ef_program_resolve(clause.rule.program.pattern, &patterns))
             ef_diagnose_warning(diagnostics, &clause.location,
                                 "this pattern covers too many files to look for symbolic links "
                                 "among them; narrow it, or name real paths");
         for (size_t j = 0; j < patterns.count; j++)
-            ef_clauses_add(clauses, clause, clause.rule.keyword, clause.rule.name,
-                           patterns.items[j]);
+            ef_clauses_add(clauses, clause, clause.rule.keyword,
+                           ef_rule_words(&clause.rule).subject, patterns.items[j]);
     }
 }
 
@@ -53,9 +55,10 @@ static void add_client(struct ef_clauses *clauses, struct ef_clause loan, enum e
 {
     EF_AUTO(ef_lend_client_clear) struct ef_lend_client client = {0};
 
-    ef_lend_client_find(loan.rule.value, subject, &client);
+    ef_lend_client_find(loan.rule.program.pattern, subject, &client);
     for (size_t i = 0; i < client.found.count; i++)
-        ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, loan.rule.value, client.found.items[i]);
+        ef_clauses_add(clauses, loan, EF_KEYWORD_FOUND, loan.rule.program.pattern,
+                       client.found.items[i]);
     for (size_t i = 0; i < client.interpreter_paths.count; i++)
         ef_clauses_add(clauses, loan, EF_KEYWORD_INTERPRETER_PATH,
                        client.interpreter_paths.items[i], NULL);
@@ -86,11 +89,12 @@ void ef_resolve_lend_clients(struct ef_clauses *clauses, const struct ef_load *l
 
         if (loan.rule.keyword != EF_KEYWORD_LEND)
             continue;
-        if (load->server_folder && ef_rule_is_of_name(&loan.rule) && getenv(loan.rule.name))
+        if (load->server_folder && loan.rule.variable.name && getenv(loan.rule.variable.name))
             add_lend_shim(clauses, loan, load->server_folder);
         /* Compiling refuses a policy with more. */
-        if (programs.count <= EF_GRANTS_MAX && !ef_strings_have(&programs, loan.rule.value)) {
-            ef_strings_add(&programs, loan.rule.value);
+        if (programs.count <= EF_GRANTS_MAX &&
+            !ef_strings_have(&programs, loan.rule.program.pattern)) {
+            ef_strings_add(&programs, loan.rule.program.pattern);
             add_client(clauses, loan, load->subject);
         }
     }

@@ -15,7 +15,7 @@ void ef_clauses_clear(struct ef_clauses *clauses);
 
 /* Appends a rule, which is reported at the location of `origin`. `value` may be NULL. */
 void ef_clauses_add(struct ef_clauses *clauses, struct ef_clause origin, enum ef_keyword keyword,
-                    const char *name, const char *value);
+                    const char *subject, const char *detail);
 
 /* These append clauses: for the real paths of the grants' programs, and for the lend clients. */
 void ef_resolve_programs(struct ef_clauses *clauses, struct ef_diagnostics *diagnostics);

@@ -29,7 +29,7 @@ static void add_paths(struct ef_clauses *clauses, const struct ef_clause *origin
 {
     for (size_t i = 0; i < patterns->list.count && clauses->count <= EF_RULES_MAX; i++)
         ef_clauses_add(clauses, *origin, origin->rule.keyword, patterns->list.items[i],
-                       origin->rule.value);
+                       ef_rule_words(&origin->rule).detail);
 }
 
 /* A start-up file may have been written with anything in mind, so it never makes a `show` wider. */
@@ -65,21 +65,23 @@ static void resolve_protection(struct resolver *resolver, struct ef_clause claus
 {
     if (clause.rule.keyword == EF_KEYWORD_SHOW) {
         clause.rule.keyword = EF_KEYWORD_PROTECT;
-        clause.rule.value = NULL;
+        clause.rule.path.read_only = false;
     }
 
     EF_AUTO(ef_dependencies_clear)
     struct ef_dependencies dependencies = {.variables = &resolver->variables,
-                                           .read = &resolver->read[clause.rule.value != NULL]};
+                                           .read = &resolver->read[clause.rule.path.from_tools]};
     EF_AUTO(ef_expansion_clear)
-    struct ef_expansion expansion = expand(resolver, &clause, clause.rule.name, EF_LINKS_TO_CODE);
+    struct ef_expansion expansion =
+        expand(resolver, &clause, clause.rule.path.pattern, EF_LINKS_TO_CODE);
 
     add_paths(resolver->clauses, &clause, &expansion.direct);
     add_paths(resolver->clauses, &clause, &expansion.linked);
     if (resolver->subject != EF_SUBJECT_CALLER || ef_rule_is_of_bare_name(&clause.rule))
         return;
     for (size_t i = 0; i < expansion.direct.list.count; i++) {
-        if (clause.rule.name[0] != '~' || !ef_path_is_in_other_home(expansion.direct.list.items[i]))
+        if (clause.rule.path.pattern[0] != '~' ||
+            !ef_path_is_in_other_home(expansion.direct.list.items[i]))
             ef_dependencies_add(&dependencies, expansion.direct.list.items[i]);
     }
     ef_dependencies_follow(&dependencies);
@@ -95,11 +97,12 @@ static size_t resolve_guards(struct resolver *resolver, const struct ef_clause *
 {
     EF_AUTO(ef_expansion_clear)
     struct ef_expansion expansion =
-        expand(resolver, clauses, clauses->rule.name, EF_LINKS_TO_SECRETS);
+        expand(resolver, clauses, clauses->rule.path.pattern, EF_LINKS_TO_SECRETS);
     size_t done = 0;
 
     for (; done < count && clauses[done].rule.keyword == clauses->rule.keyword &&
-           strcmp(clauses[done].rule.name, clauses->rule.name) == 0;
+           clauses[done].rule.path.pattern &&
+           strcmp(clauses[done].rule.path.pattern, clauses->rule.path.pattern) == 0;
          done++) {
         add_paths(resolver->clauses, &clauses[done], &expansion.direct);
         add_paths(resolver->clauses, &clauses[done], &expansion.linked);
@@ -114,7 +117,8 @@ static bool meets_guard(const struct ef_clauses *clauses, const struct ef_set *p
         const struct ef_rule *rule = &clause->rule;
 
         for (size_t i = 0; i < patterns->list.count; i++) {
-            if (ef_rule_guards_path(rule) && ef_paths_overlap(rule->name, patterns->list.items[i]))
+            if (ef_rule_guards_path(rule) &&
+                ef_paths_overlap(rule->path.pattern, patterns->list.items[i]))
                 return true;
         }
     }
@@ -125,7 +129,7 @@ static void resolve_show(struct resolver *resolver, const struct ef_clause *clau
 {
     EF_AUTO(ef_expansion_clear)
     struct ef_expansion expansion =
-        expand(resolver, clause, clause->rule.name, EF_LINKS_ON_THE_WAY);
+        expand(resolver, clause, clause->rule.path.pattern, EF_LINKS_ON_THE_WAY);
 
     add_paths(resolver->clauses, clause, &expansion.direct);
     /* A tool of an earlier fence could have left that link. */
@@ -148,8 +152,8 @@ static const struct ef_clause *find_clause(const struct ef_clauses *clauses,
          clause++) {
         if (clause->rule.keyword == keyword &&
             (ef_rule_is_of_bare_name(&clause->rule)
-                 ? ef_pattern_matches(clause->rule.name, basename(path))
-                 : ef_path_covers(clause->rule.name, pattern)))
+                 ? ef_pattern_matches(clause->rule.path.pattern, basename(path))
+                 : ef_path_covers(clause->rule.path.pattern, pattern)))
             return clause;
     }
     return NULL;
@@ -182,7 +186,7 @@ static void hide_behind_links(struct resolver *resolver, struct ef_strings *file
         const struct ef_rule *rule = &clauses->items[i].rule;
 
         if (rule->keyword == EF_KEYWORD_HIDE && ef_rule_is_of_bare_name(rule))
-            ef_strings_add(&names.patterns, rule->name);
+            ef_strings_add(&names.patterns, rule->path.pattern);
     }
     ef_bare_names_search(&names);
     for (size_t i = 0; files && i < names.files.list.count; i++)
@@ -192,7 +196,7 @@ static void hide_behind_links(struct resolver *resolver, struct ef_strings *file
         struct ef_clause clause = *find_clause(clauses, EF_KEYWORD_HIDE, link);
         EF_FREE char *pattern = ef_path_quote(link);
 
-        clause.rule.name = pattern;
+        clause.rule.path.pattern = pattern;
         if (!find_clause(clauses, EF_KEYWORD_SHOW, link) && may_hold_secret(clauses, link))
             resolve_guards(resolver, &clause, 1);
     }
@@ -210,7 +214,7 @@ void ef_resolve_paths(struct ef_clauses *clauses, const struct ef_load *load,
 
     clauses->count = 0;
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {
-        if (!ef_rule_is_of_path(&written[i].rule))
+        if (!written[i].rule.path.pattern)
             *EF_APPEND(clauses->items, clauses->count) = written[i];
         else if (ef_rule_protects(&written[i].rule))
             resolve_protection(&resolver, written[i]);

@@ -78,40 +78,49 @@ static char *format_path(const char *pattern)
     return ef_format("%.*s%s", (int)start, pattern, rest);
 }
 
-static char *format_secret(const struct ef_rule *rule)
+static char *format_secret(const struct ef_value_rule *secret)
 {
-    EF_FREE char *value = format_pattern(rule->name);
-    EF_FREE char *exception = rule->value ? format_pattern(rule->value) : NULL;
+    EF_FREE char *shape = format_pattern(secret->shape);
+    EF_FREE char *exception = secret->exception ? format_pattern(secret->exception) : NULL;
 
-    return exception ? ef_format("%s except %s", value, exception) : EF_TAKE(value);
+    return exception ? ef_format("%s except %s", shape, exception) : EF_TAKE(shape);
+}
+
+static char *format_variable(const struct ef_rule *rule, bool with_value)
+{
+    EF_FREE char *name = as_pattern(rule, rule->variable.name);
+    EF_FREE char *name_word = format_pattern(name);
+
+    if (!rule->variable.value)
+        return EF_TAKE(name_word);
+    if (!with_value)
+        return ef_format("%s=...", name_word);
+
+    EF_FREE char *value = as_pattern(rule, rule->variable.value);
+    EF_FREE char *both = ef_format("%s=%s", name, value);
+
+    return format_pattern(both);
 }
 
 static char *format_words(const struct ef_rule *rule, bool with_value)
 {
-    if (rule->keyword == EF_KEYWORD_SECRET)
-        return with_value ? format_secret(rule) : ef_strdup("...");
+    if (rule->secret.shape)
+        return with_value ? format_secret(&rule->secret) : ef_strdup("...");
 
-    EF_FREE char *name = as_pattern(rule, rule->name);
-    EF_FREE char *name_word =
-        ef_rule_is_of_path(rule) ? format_path(rule->name) : format_pattern(name);
+    const struct ef_rule_words words = ef_rule_words(rule);
+    EF_FREE char *subject = rule->variable.name  ? format_variable(rule, with_value)
+                            : rule->path.pattern ? format_path(rule->path.pattern)
+                                                 : format_pattern(words.subject);
 
-    if (!rule->value)
-        return EF_TAKE(name_word);
-    if (rule->keyword == EF_KEYWORD_SHOW || rule->keyword == EF_KEYWORD_PROTECT)
-        return ef_format("%s %s", name_word, rule->value);
-    if (ef_keyword_entitles(rule->keyword)) {
-        EF_FREE char *program = format_pattern(rule->value);
+    if (!words.detail || rule->variable.value)
+        return EF_TAKE(subject);
+    if (!rule->program.pattern)
+        return ef_format("%s %s", subject, words.detail);
 
-        return ef_format("%s %s %s", name_word,
-                         rule->keyword == EF_KEYWORD_GRANT_UNDER ? "under" : "to", program);
-    }
-    if (!with_value)
-        return ef_format("%s=...", name_word);
+    EF_FREE char *program = format_pattern(rule->program.pattern);
 
-    EF_FREE char *value = as_pattern(rule, rule->value);
-    EF_FREE char *both = ef_format("%s=%s", name, value);
-
-    return format_pattern(both);
+    return ef_format("%s %s %s", subject, rule->keyword == EF_KEYWORD_GRANT_UNDER ? "under" : "to",
+                     program);
 }
 
 char *ef_rule_format(const struct ef_rule *rule, bool with_value)

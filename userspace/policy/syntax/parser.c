@@ -39,22 +39,30 @@ static bool refuse(const struct line *line, const struct ef_word *word, const ch
 }
 
 static void add_rule(const struct line *line, const struct ef_word *word, enum ef_keyword keyword,
-                     char *name, char *value)
+                     const char *subject, const char *detail)
 {
     struct ef_document *document = line->document;
     struct ef_clause *clause = EF_APPEND(document->clauses, document->clause_count);
+    struct ef_rule rule = ef_rule_of(keyword, subject, detail);
 
-    clause->rule.keyword = keyword;
-    clause->rule.name = name;
-    clause->rule.value = value;
-    clause->rule.file = ef_strdup(basename(document->path));
-    clause->rule.line = word->location.line;
+    rule.file = basename(document->path);
+    rule.line = word->location.line;
+    clause->rule = ef_rule_copy(&rule);
     clause->location = word->location;
     clause->built_in = document->built_in;
     document->rule_bytes += ef_rule_size(&clause->rule);
     /* The loader reports that the limit on rules was passed. */
     document->full =
         document->clause_count > EF_RULES_MAX || document->rule_bytes > EF_RULE_BYTES_MAX;
+}
+
+/* The detail is all of another word, as a pattern. */
+static void add_pair(const struct line *line, const struct ef_word *word, enum ef_keyword keyword,
+                     const char *subject, const struct ef_word *detail)
+{
+    EF_FREE char *pattern = ef_word_pattern(detail, 0, detail->length);
+
+    add_rule(line, word, keyword, subject, pattern);
 }
 
 static bool has_wildcard(const struct ef_word *word, size_t first, size_t end)
@@ -112,11 +120,15 @@ static void parse_rules(const struct line *line, enum ef_keyword keyword)
         /* In `A = x` the fault is the `=`. Its neighbours are no errors of their own. */
         if (i + 1 < line->count && split == word->length && word[1].bytes[0] == '=')
             continue;
-        if (check_word(line, word, keyword))
-            add_rule(line, word, keyword, part_of(word, 0, split, keyword),
-                     split < word->length ? part_of(word, split + 1, word->length, keyword) : NULL);
-        else if (split == 0 || !ef_keyword_takes_patterns(keyword))
+        if (check_word(line, word, keyword)) {
+            EF_FREE char *name = part_of(word, 0, split, keyword);
+            EF_FREE char *value =
+                split < word->length ? part_of(word, split + 1, word->length, keyword) : NULL;
+
+            add_rule(line, word, keyword, name, value);
+        } else if (split == 0 || !ef_keyword_takes_patterns(keyword)) {
             return;
+        }
     }
 }
 
@@ -164,7 +176,7 @@ static void parse_plain_grant(const struct line *line)
         if (i + 1 < line->count && line->words[i + 1].bytes[0] == '=')
             continue;
 
-        char *granted = take_granted(line, &line->words[i]);
+        EF_FREE char *granted = take_granted(line, &line->words[i]);
 
         if (!granted)
             return;
@@ -202,8 +214,7 @@ static void parse_grant(const struct line *line)
 
     for (size_t i = 0; sound && i < granted.count; i++) {
         for (size_t j = names + 1; j < line->count && !line->document->full; j++)
-            add_rule(line, &words[j], keyword, ef_strdup(granted.items[i]),
-                     ef_word_pattern(&words[j], 0, words[j].length));
+            add_pair(line, &words[j], keyword, granted.items[i], &words[j]);
     }
 }
 
@@ -237,8 +248,7 @@ static void parse_lend(const struct line *line)
 
         for (const struct ef_word *program = to + 1;
              lent && sound && program < end && !line->document->full; program++)
-            add_rule(line, program, EF_KEYWORD_LEND, ef_strdup(lent),
-                     ef_word_pattern(program, 0, program->length));
+            add_pair(line, program, EF_KEYWORD_LEND, lent, program);
     }
 }
 
@@ -298,10 +308,10 @@ static void parse_paths(const struct line *line, enum ef_keyword keyword)
             return;
         }
 
-        char *path = ef_path_word_parse(line->diagnostics, word);
+        EF_FREE char *path = ef_path_word_parse(line->diagnostics, word);
 
         if (path)
-            add_rule(line, word, keyword, path, ending ? ef_strdup(ending) : NULL);
+            add_rule(line, word, keyword, path, ending);
     }
 }
 
@@ -340,13 +350,12 @@ static void parse_secret(const struct line *line)
                 line, word,
                 "'secret' takes values by how they start, such as ghp_*; for a name, write 'deny'");
         else if (values == line->count)
-            add_rule(line, word, EF_KEYWORD_SECRET, EF_TAKE(value), NULL);
+            add_rule(line, word, EF_KEYWORD_SECRET, value, NULL);
         else if (value[ef_pattern_stem_length(value)] == '\0')
             refuse(line, word,
                    "an exception stands for a pattern's last '*'; end this one with it");
         for (size_t i = values + 1; i < line->count && !line->document->full; i++)
-            add_rule(line, word, EF_KEYWORD_SECRET, ef_strdup(value),
-                     ef_word_pattern(&words[i], 0, words[i].length));
+            add_pair(line, word, EF_KEYWORD_SECRET, value, &words[i]);
     }
 }
 
@@ -412,7 +421,7 @@ static void parse_words(const struct line *line)
     if (keyword == EF_KEYWORD_SEAL && line->count > 0)
         refuse(line, line->words, "'seal' takes no word; to keep a socket open, add a 'show' line");
     else if (keyword == EF_KEYWORD_SEAL)
-        add_rule(line, line->keyword, keyword, ef_strdup("*"), NULL);
+        add_rule(line, line->keyword, keyword, "*", NULL);
     else if (line->count == 0)
         refuse(line, line->keyword, "nothing follows this keyword; finish the line, or remove it");
     else if (ef_word_is(line->keyword, "mode"))
