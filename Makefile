@@ -21,7 +21,7 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection \
              -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 $(BRANCH_PROTECTION_$(MACHINE))
 LINK_HARDENING := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 
-PACKAGES := libbpf libelf jansson libsystemd zlib
+PACKAGES := libbpf libelf jansson libsystemd nettle zlib
 PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 COMPILE_FLAGS = -std=gnu11 $(INCLUDES) $(PACKAGE_CFLAGS) $(WARNINGS)

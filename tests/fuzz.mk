@@ -11,10 +11,11 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter userspace/base/% userspace/automaton/% userspace/policy/% userspace/advice/% \
-                         userspace/bindings/% %/control/request.c,$(SOURCES))
+                         userspace/secrets/% userspace/bindings/% %/control/request.c,$(SOURCES))
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_QUICK_RUNS := 60000
 FUZZ_QUICK_RUNS_policy := 10000
+FUZZ_QUICK_RUNS_secrets := 10000
 
 .PHONY: fuzz fuzz-quick
 

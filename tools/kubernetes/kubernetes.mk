@@ -4,7 +4,7 @@
 IMAGE = $(BUILD)/envfence_$(VERSION)_image.tar
 
 # For the node itself, whose libraries are unknown. The linker warns that a static program cannot
-# load libsystemd, which only the daemon does.
+# load libsystemd or libgit2, which only the daemon and the search for secrets do.
 $(BUILD)/static/envfence: $(OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -s -static-pie -Wl,-z,relro,-z,now,--no-warnings $(LDFLAGS) -o $@ $^ \

@@ -57,23 +57,41 @@ static void store(struct ef_interner *interner, const void *bytes, size_t size, 
         (struct ef_interned){.offset = offset, .size = (uint32_t)size, .hash = hash};
 }
 
-uint32_t ef_interner_add(struct ef_interner *interner, const void *bytes, size_t size)
+/* Returns the slot that has the string, or the empty one where it belongs. */
+static inline uint32_t *find_slot(const struct ef_interner *interner, const void *bytes,
+                                  size_t size, uint32_t hash)
 {
-    uint32_t hash = hash_bytes(bytes, size);
     size_t slot = hash;
 
-    if (interner->count >= interner->slot_count / 2)
-        grow_slots(interner);
     for (; interner->slots[slot &= interner->slot_count - 1]; slot++) {
         const struct ef_interned *item = &interner->items[interner->slots[slot] - 1];
 
         if (item->hash == hash && item->size == size &&
             memcmp(interner->pool + item->offset, bytes, size) == 0)
-            return interner->slots[slot] - 1;
+            break;
     }
-    store(interner, bytes, size, hash);
-    interner->slots[slot] = interner->count;
-    return interner->count - 1;
+    return &interner->slots[slot];
+}
+
+uint32_t ef_interner_add(struct ef_interner *interner, const void *bytes, size_t size)
+{
+    uint32_t hash = hash_bytes(bytes, size);
+
+    if (interner->count >= interner->slot_count / 2)
+        grow_slots(interner);
+
+    uint32_t *slot = find_slot(interner, bytes, size, hash);
+
+    if (!*slot) {
+        store(interner, bytes, size, hash);
+        *slot = interner->count;
+    }
+    return *slot - 1;
+}
+
+bool ef_interner_has(const struct ef_interner *interner, const void *bytes, size_t size)
+{
+    return interner->count > 0 && *find_slot(interner, bytes, size, hash_bytes(bytes, size));
 }
 
 const void *ef_interner_get(const struct ef_interner *interner, uint32_t number, size_t *size)

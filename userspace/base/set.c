@@ -11,6 +11,11 @@ bool ef_set_add(struct ef_set *set, const char *text)
     return is_new;
 }
 
+bool ef_set_has(const struct ef_set *set, const char *text)
+{
+    return ef_interner_has(&set->seen, text, strlen(text));
+}
+
 void ef_set_clear(struct ef_set *set)
 {
     ef_strings_clear(&set->list);

@@ -11,4 +11,5 @@ struct ef_set {
 
 /* Returns whether the text is new. */
 bool ef_set_add(struct ef_set *set, const char *text);
+bool ef_set_has(const struct ef_set *set, const char *text);
 void ef_set_clear(struct ef_set *set);

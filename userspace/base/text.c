@@ -5,28 +5,23 @@
 
 #include "base/escape.h"
 
-struct encoding {
-    const char *mark;
-    size_t mark_size;
-    size_t width; /* of a code unit */
-    bool big_endian;
-};
-
 /* UTF-16 without a byte order mark is recognised by the NUL byte in each ASCII character. */
-static struct encoding guess_unmarked(const unsigned char *bytes, size_t size)
+static struct ef_encoding guess_unmarked(const unsigned char *bytes, size_t size)
 {
     size_t nuls[2] = {0, 0};
 
+    if (size == 0 || !memchr(bytes, 0, size))
+        return (struct ef_encoding){.width = 1};
     for (size_t i = 0; i < size; i++)
         nuls[i % 2] += bytes[i] == 0;
     if (size >= 4 && size % 2 == 0 && (nuls[0] > size / 4) != (nuls[1] > size / 4))
-        return (struct encoding){.width = 2, .big_endian = nuls[0] > nuls[1]};
-    return (struct encoding){.width = 1};
+        return (struct ef_encoding){.width = 2, .big_endian = nuls[0] > nuls[1]};
+    return (struct ef_encoding){.width = 1};
 }
 
-static struct encoding detect(const unsigned char *bytes, size_t size)
+struct ef_encoding ef_encoding_detect(const void *bytes, size_t size)
 {
-    static const struct encoding marked[] = {
+    static const struct ef_encoding marked[] = {
         {EF_BYTE_ORDER_MARK, 3, 1, false}, {"\xff\xfe\0\0", 4, 4, false},
         {"\0\0\xfe\xff", 4, 4, true},      {"\xff\xfe", 2, 2, false},
         {"\xfe\xff", 2, 2, true},
@@ -39,7 +34,7 @@ static struct encoding detect(const unsigned char *bytes, size_t size)
     return guess_unmarked(bytes, size);
 }
 
-static uint32_t unit_at(const unsigned char *bytes, const struct encoding *encoding)
+uint32_t ef_encoding_unit(const unsigned char *bytes, const struct ef_encoding *encoding)
 {
     uint32_t unit = 0;
 
@@ -64,21 +59,21 @@ static bool is_scalar(uint32_t point)
     return point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
 }
 
-/* Returns the end of what it wrote, or NULL if the bytes are not in that encoding after all. */
-static char *transcode(const unsigned char *bytes, size_t size, const struct encoding *encoding,
-                       char *out)
+char *ef_encoding_to_utf8(const unsigned char *bytes, size_t size,
+                          const struct ef_encoding *encoding, char *out)
 {
     if (encoding->width == 1)
         return mempcpy(out, bytes, size);
     if (size % encoding->width != 0)
         return NULL;
     for (size_t i = 0; i < size; i += encoding->width) {
-        uint32_t point = unit_at(bytes + i, encoding);
+        uint32_t point = ef_encoding_unit(bytes + i, encoding);
 
         if (encoding->width == 2 && (point & 0xfc00) == 0xd800 && i + 2 < size &&
-            (unit_at(bytes + i + 2, encoding) & 0xfc00) == 0xdc00) {
+            (ef_encoding_unit(bytes + i + 2, encoding) & 0xfc00) == 0xdc00) {
             i += 2;
-            point = 0x10000 + ((point & 0x3ff) << 10 | (unit_at(bytes + i, encoding) & 0x3ff));
+            point =
+                0x10000 + ((point & 0x3ff) << 10 | (ef_encoding_unit(bytes + i, encoding) & 0x3ff));
         }
         if (!is_scalar(point))
             return NULL;
@@ -114,10 +109,10 @@ static int unify_line_ends(char *text, struct ef_error *error)
 
 int ef_text_decode(const void *bytes, size_t size, char **text, struct ef_error *error)
 {
-    struct encoding encoding = detect(bytes, size);
+    struct ef_encoding encoding = ef_encoding_detect(bytes, size);
     EF_FREE char *decoded = ef_alloc(size + 1, 2);
-    const char *end = transcode((const unsigned char *)bytes + encoding.mark_size,
-                                size - encoding.mark_size, &encoding, decoded);
+    const char *end = ef_encoding_to_utf8((const unsigned char *)bytes + encoding.mark_size,
+                                          size - encoding.mark_size, &encoding, decoded);
 
     if (!end)
         return ef_fail(error, -EILSEQ, "it starts as UTF-%zu, but is damaged; save it as UTF-8",

@@ -13,6 +13,23 @@
 /* The code point that ef_text_character gives for a byte that is not valid UTF-8. */
 #define EF_NOT_UTF8 0xffffffffU
 
+struct ef_encoding {
+    const char *mark;
+    size_t mark_size;
+    size_t width; /* of a code unit */
+    bool big_endian;
+};
+
+/* Tells UTF-16 and UTF-32 from the 8-bit encodings. */
+struct ef_encoding ef_encoding_detect(const void *bytes, size_t size);
+uint32_t ef_encoding_unit(const unsigned char *bytes, const struct ef_encoding *encoding);
+/*
+ * `out` needs twice `size`. Returns the end of what it wrote, or NULL if the bytes are not in that
+ * encoding after all.
+ */
+char *ef_encoding_to_utf8(const unsigned char *bytes, size_t size,
+                          const struct ef_encoding *encoding, char *out);
+
 /*
  * Makes one string of a file in UTF-8, UTF-16 or UTF-32, without its byte order mark and with "\n"
  * ending its lines. Other 8-bit encodings stay as they are. The caller frees `*text`.

@@ -10,8 +10,7 @@ static json_t *judge(const struct ef_image *image, const char *given, bool is_so
                      bool is_entitled)
 {
     EF_AUTO(ef_access_clear) struct ef_access access = ef_access_find(image, given, is_socket);
-    EF_FREE char *location =
-        access.rule ? ef_format("%s:%u", access.rule->file, access.rule->line) : NULL;
+    EF_FREE char *location = access.rule ? ef_rule_location(access.rule) : NULL;
     EF_FREE char *who = ef_access_describe(&access);
     bool violates = !access.is_open && !(is_entitled && access.verdict.granted);
     const char *reason = access.verdict.access == EF_PATH_SEALED ? ef_reason_name(EF_REASON_DENIED)

@@ -1,0 +1,127 @@
+#include "cli/scan/report.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "advice/access.h"
+#include "base/json.h"
+#include "policy/match.h"
+#include "policy/path_pattern.h"
+
+struct report {
+    const struct ef_image *judged;
+    struct ef_set paths;
+    json_t *found;
+};
+
+/* Under audit nothing is kept from anybody. */
+static json_t *add_finding(struct report *report, const char *kind, const char *name, bool is_open,
+                           const char *who, const struct ef_rule *rule,
+                           const struct ef_secrets *secrets)
+{
+    EF_FREE char *location = rule ? ef_rule_location(rule) : NULL;
+    json_t *list = json_array();
+
+    for (size_t i = 0; secrets && i < secrets->count; i++) {
+        const struct ef_secret *secret = &secrets->items[i];
+
+        json_array_append_new(list, json_pack("{s:o*, s:I, s:s, s:b}", "name",
+                                              secret->name ? ef_json_text(secret->name) : NULL,
+                                              "line", (json_int_t)secret->line, "reason",
+                                              ef_secret_reason_name(secret->reason), "committed",
+                                              secret->is_committed));
+        /* `git show` prints it, whatever closes the file. */
+        is_open |= secret->is_committed;
+    }
+    is_open |= report->judged->policy.mode == EF_MODE_AUDIT;
+
+    json_t *finding =
+        json_pack("{s:s, s:o, s:b, s:s, s:o*, s:o}", "kind", kind, "name", ef_json_text(name),
+                  "reachable", is_open, "open_to", is_open ? "every tool" : who, "rule",
+                  location && !is_open ? ef_json_text(location) : NULL, "secrets", list);
+
+    json_array_append_new(report->found, finding);
+    return finding;
+}
+
+static void add_path(struct report *report, const char *path, const struct ef_secrets *secrets)
+{
+    EF_AUTO(ef_access_clear) struct ef_access access = ef_access_find(report->judged, path, false);
+    EF_FREE char *who = ef_access_describe(&access);
+    struct stat file;
+
+    if (stat(access.path, &file) < 0 || !ef_set_add(&report->paths, access.path))
+        return;
+
+    json_t *finding = add_finding(report, S_ISDIR(file.st_mode) ? "folder" : "file", access.path,
+                                  access.is_open, who, access.rule, secrets);
+
+    if (secrets)
+        json_object_set_new(finding, "whole", json_boolean(secrets->is_whole));
+}
+
+/* A store may hold what no reading shows, as a browser's profile does. A bare name is looked for in
+ * the working folder. */
+static void add_stores(struct report *report, const struct ef_image *known)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
+
+    for (size_t i = 0; i < known->policy.rule_count; i++) {
+        if (ef_rule_guards_path(&known->policy.rules[i]))
+            ef_path_glob(known->policy.rules[i].path.pattern, &paths);
+    }
+    for (size_t i = 0; i < paths.count; i++) {
+        EF_AUTO(ef_access_clear)
+        struct ef_access access = ef_access_find(known, paths.items[i], false);
+
+        if (!access.is_open)
+            add_path(report, access.path, NULL);
+    }
+}
+
+/* A tool has a variable if it comes in, and the command may pass it on. */
+static void add_variable(struct report *report, const struct ef_found_variable *variable)
+{
+    const struct ef_image *image = report->judged;
+    EF_FREE char *entry = ef_format("%s=%s", variable->name, variable->value);
+    const struct ef_entry_verdict verdict =
+        ef_tables_match(image->tables, EF_START_OUTSIDER, entry);
+    const struct ef_rule *rule = ef_policy_explain(&image->policy, &verdict, entry, false);
+    const char *who = "nobody";
+
+    if (verdict.reason == EF_REASON_NOT_GRANTED)
+        who = rule->keyword == EF_KEYWORD_LEND ? "its lend clients" : "its holders";
+    add_finding(report, "variable", variable->name, verdict.reason == EF_REASON_NONE, who, rule,
+                &variable->secrets);
+}
+
+static json_t *list_gaps(const struct ef_gaps *gaps)
+{
+    json_t *list = json_array();
+
+    for (enum ef_gap gap = 0; gap < EF_GAP_COUNT; gap++) {
+        for (size_t i = 0; i < gaps->paths[gap].list.count; i++)
+            json_array_append_new(list, json_pack("{s:s, s:o}", "reason", ef_gap_name(gap), "path",
+                                                  ef_json_text(gaps->paths[gap].list.items[i])));
+    }
+    return list;
+}
+
+json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
+                       const struct ef_image *judged)
+{
+    struct report report = {.judged = judged, .found = json_array()};
+    const char *project = search->places.project;
+
+    for (size_t i = 0; i < search->file_count; i++)
+        add_path(&report, search->files[i].place->path, &search->files[i].secrets);
+    add_stores(&report, known);
+    for (size_t i = 0; i < search->variable_count; i++)
+        add_variable(&report, &search->variables[i]);
+    ef_set_clear(&report.paths);
+    return json_pack(
+        "{s:i, s:o, s:o, s:o?, s:I, s:I, s:o}", "v", 1, "policy", ef_json_text(judged->policy.name),
+        "found", report.found, "project", project ? ef_json_text(project) : NULL, "files_read",
+        (json_int_t)search->files_read, "files_unread", (json_int_t)search->gaps.unread_files,
+        "not_searched", list_gaps(&search->gaps));
+}

@@ -1,0 +1,16 @@
+/* What `scan` prints. It is made as JSON, and the table is drawn from that, so the two agree. */
+#pragma once
+
+#include <jansson.h>
+
+#include "policy/image/image.h"
+#include "secrets/search.h"
+
+/*
+ * `known` is the policy whose stores are listed whatever they hold, and `judged` the one that a
+ * tool would run under. Every string in the result is escaped, and none is a value.
+ */
+json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
+                       const struct ef_image *judged);
+
+void ef_scan_print(const json_t *report);

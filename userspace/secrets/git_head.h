@@ -1,0 +1,27 @@
+/*
+ * Reads files as git's HEAD has them, with libgit2, which runs no hook, filter or other program.
+ *
+ * A child process loads that library at the first question. Its start costs more than all the rest
+ * of `run`, and a tool may have damaged the repository, or left a FIFO in it. So the child has a
+ * time limit, and its death is only an error.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* It starts zeroed. */
+struct ef_git_head {
+    pid_t child;
+    int socket;
+};
+
+/* Ends the child. A later question starts another. */
+void ef_git_head_close(struct ef_git_head *head);
+
+/* `path` lies below `top`. Yields -ENOENT if HEAD has no such file. A NUL follows the bytes. */
+int ef_git_head_read(struct ef_git_head *head, const char *top, const char *path, char **bytes,
+                     size_t *size);
+
+/* False only if the repository's index certainly lacks the file. This needs no libgit2. */
+bool ef_git_may_track(const char *top, const char *path);
