@@ -29,7 +29,6 @@ static void match_own_rules(const struct ef_image *image)
         match(image, EF_START_OUTSIDER, entry);
         match(image, EF_START_INSIDER, entry);
         ef_tables_match_program(image->tables, strchr(entry, '=') + 1);
-        ef_tables_match_program(image->tables, strchr(entry, '=') + 1);
     }
 }
 
