@@ -11,7 +11,7 @@ setup() {
     plant .claude/.credentials.json .aws/credentials
 }
 
-# install_agent VERSION: a stand-in that reads its log-in, and runs its argument as a tool.
+# install_agent VERSION: a mock agent that reads its log-in, and runs its argument as a tool.
 install_agent() {
     rm -f "$T/bin/claude"
     script "$T/bin/claude" 'read -r login <~/.claude/.credentials.json' \

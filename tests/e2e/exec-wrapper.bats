@@ -98,6 +98,6 @@ load helpers
     run outside TOKEN="$SECRET" envfence check ./guess.policy
     assert_says '1 violation'
     run -0 inside TOKEN="$SECRET" envfence check ./guess.policy
-    assert_says 'stand-in'
+    assert_says 'judged without them'
     run -1 inside OPEN="$OTHER_SECRET" envfence check ./guess.policy
 }

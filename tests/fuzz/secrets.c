@@ -13,9 +13,9 @@
 static const struct ef_stand_in_key key = {{1}};
 static struct ef_finder finder;
 
-static void add_rule(enum ef_keyword keyword, char *name)
+static void add_rule(enum ef_keyword keyword, const char *name)
 {
-    struct ef_rule rule = {.keyword = keyword, .name = name};
+    struct ef_rule rule = ef_rule_of(keyword, name, NULL);
 
     ef_definition_add(&finder.definition, &(struct ef_policy){.rules = &rule, .rule_count = 1});
 }
@@ -23,8 +23,8 @@ static void add_rule(enum ef_keyword keyword, char *name)
 /* The fuzzers' budget of states is too small to compile the presets. */
 static void open_finder(void)
 {
-    static char *const shapes[] = {"ghp_*", "sk-????????????????????*"};
-    static char *const suspects[] = {"*PASSWORD*", "*SECRET*", "*TOKEN", "*_KEY", "*_AUTH*"};
+    static const char *const shapes[] = {"ghp_*", "sk-????????????????????*"};
+    static const char *const suspects[] = {"*PASSWORD*", "*SECRET*", "*TOKEN", "*_KEY", "*_AUTH*"};
 
     for (size_t i = 0; i < EF_COUNT(shapes); i++)
         add_rule(EF_KEYWORD_SECRET, shapes[i]);

@@ -207,7 +207,7 @@ static void assert_formatted_exactly(const char *name)
     if (load_with("t.policy", (struct ef_load){.werror = true}) < 0)
         fail_msg("%s", printed);
     assert_int_equal(loaded.policy.rule_count, 2);
-    assert_string_equal(loaded.policy.rules[1].name, name);
+    assert_string_equal(loaded.policy.rules[1].variable.name, name);
     assert_int_equal(ef_rule_rank(&loaded.policy.rules[0]), EF_RANK_EXACT);
     assert_string_equal(for_insider(entry), "passes");
 }

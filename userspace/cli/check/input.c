@@ -151,7 +151,7 @@ int ef_check_read_entries(const struct ef_call *call, const struct ef_tables *ta
         return read_env_file(env_file, ef_call_value(call, "dialect"), tables, start, entries);
     if (!given && ef_environment_blank_refused() > 0)
         ef_say("the fence around this process withholds some values, so those entries are judged "
-               "with a stand-in");
+               "without them");
     for (char **entry = given ? call->operands + 1 : environ; entry && *entry; entry++)
         ef_strings_add(entries, *entry);
     return EF_EXIT_OK;

@@ -33,7 +33,7 @@ const struct ef_command ef_command_daemon = {
         (const struct ef_option[]){
             {.name = "require-lsm", .help = "fail, rather than use the fmod_ret back end"},
             {.name = "strip-in-daemon",
-             .help = "strip as under lockdown, without the kernel's writing helper"},
+             .help = "strip as under lockdown, without bpf_probe_write_user"},
             {.name = "events-file",
              .argument = "FILE",
              .help = "append every event to FILE, as JSON Lines",

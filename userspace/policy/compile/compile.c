@@ -87,7 +87,8 @@ static size_t find_culprit(const struct ef_compiler *compiler)
 int ef_policy_compile(const struct ef_policy *policy, const struct ef_mounts *mounts,
                       struct ef_tables **tables, size_t *culprit)
 {
-    EF_AUTO(ef_compiler_clear) struct ef_compiler compiler = {.compilation = {policy, mounts}};
+    EF_AUTO(ef_compiler_clear)
+    struct ef_compiler compiler = {.compilation = {.policy = policy, .mounts = mounts}};
     int result = 0;
 
     for (enum ef_automaton i = 0; result == 0 && i < EF_AUTOMATON_COUNT; i++)
