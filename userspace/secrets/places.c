@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "automaton/pattern.h"
+#include "base/path.h"
 #include "base/tree.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/paths.h"
 #include "secrets/names.h"
-#include "secrets/project.h"
 #include "secrets/skipped.h"
 
 enum area {
@@ -290,6 +290,17 @@ static void add_home(struct lister *lister)
     }
 }
 
+/* Returns the repository around the working folder, or that folder. The home is no project, even
+ * if it is a repository of dotfiles, and neither is a folder above it. */
+static char *find_project(const char *here, const char *home)
+{
+    EF_FREE char *top = ef_repository_around(here);
+
+    if (top && !(home && ef_path_is_within(home, top)))
+        return EF_TAKE(top);
+    return here[1] && !(home && ef_path_is_within(home, here)) ? ef_strdup(here) : NULL;
+}
+
 /* A folder is walked once, so the areas in which more counts as a secret come first. */
 void ef_places_list(const struct ef_definition *definition, bool skips_transcripts,
                     struct ef_places *places, struct ef_gaps *gaps)
@@ -299,7 +310,7 @@ void ef_places_list(const struct ef_definition *definition, bool skips_transcrip
     struct lister lister = {definition, skips_transcripts, places, gaps,
                             .home = home && home[1] ? home : NULL};
 
-    places->project = here ? ef_project_find(here, lister.home) : NULL;
+    places->project = here ? find_project(here, lister.home) : NULL;
     add_rules(&lister, AREA_STORE, &definition->stores);
     add_rules(&lister, AREA_PROTECTED, &definition->settings);
     if (places->project) {

@@ -8,7 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "secrets/project.h"
+#include "base/path.h"
 
 static void drop_bytes(struct ef_found_file *file)
 {

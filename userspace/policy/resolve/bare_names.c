@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "automaton/pattern.h"
+#include "base/path.h"
 #include "base/tree.h"
 
 #define HOME_DEPTH_MAX 4
@@ -51,24 +52,10 @@ static bool visit(const struct ef_tree_entry *entry, void *context)
     return false;
 }
 
-/* Returns the top of the git repository around a folder, or NULL. */
-static char *find_repository(const char *folder)
-{
-    EF_FREE char *top = ef_strdup(folder);
-
-    for (; *top == '/'; *strrchr(top, '/') = '\0') {
-        EF_FREE char *marker = ef_format("%s/.git", top);
-
-        if (access(marker, F_OK) == 0)
-            return EF_TAKE(top);
-    }
-    return NULL;
-}
-
 void ef_bare_names_search(struct ef_bare_names *names)
 {
     EF_FREE char *here = getcwd(NULL, 0);
-    EF_FREE char *top = here ? find_repository(here) : NULL;
+    EF_FREE char *top = here ? ef_repository_around(here) : NULL;
     EF_FREE char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
 
     if (names->patterns.count == 0)

@@ -11,6 +11,7 @@
 
 #include "automaton/pattern.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/tree.h"
 #include "policy/path_pattern.h"
 
@@ -34,13 +35,6 @@ bool ef_file_is_public(const char *path)
     return stat(path, &file) == 0 && file.st_uid == 0 && (file.st_mode & S_IROTH);
 }
 
-static bool is_within(const char *path, const char *folder)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-
-    return strncmp(path, folder, length) == 0 && strchr("/", path[length]);
-}
-
 /* People link a history to /dev/null, which must not be hidden with it. */
 static void add(const struct walk *walk, const char *reached, const char *rest)
 {
@@ -48,7 +42,7 @@ static void add(const struct walk *walk, const char *reached, const char *rest)
     struct stat file;
 
     if (strstr(rest, "/..") || strstr(rest, "/./") || strstr(rest, "//") ||
-        (walk->search->within && !is_within(reached, walk->search->within)) ||
+        (walk->search->within && !ef_path_is_within(reached, walk->search->within)) ||
         (!*rest && stat(reached, &file) == 0 && S_ISCHR(file.st_mode)))
         return;
     ef_set_add(walk->search->patterns, pattern);
@@ -94,7 +88,7 @@ static void descend(struct walk *walk, const char *reached, const char *rest, in
             add(walk, *reached ? reached : "/", "");
         if (walk->search->reach != EF_LINKS_ON_THE_WAY && stat(reached, &file) == 0 &&
             S_ISDIR(file.st_mode) &&
-            (!walk->search->within || is_within(reached, walk->search->within)))
+            (!walk->search->within || ef_path_is_within(reached, walk->search->within)))
             ef_set_add(&walk->folders, reached);
         return;
     }
@@ -136,11 +130,11 @@ static bool leads_to_part(const struct walk *walk, const struct ef_tree_entry *l
     EF_FREE char *here = getcwd(NULL, 0);
     struct stat file;
 
-    if (!real || stat(real, &file) < 0 || is_within(real, walk->searched))
+    if (!real || stat(real, &file) < 0 || ef_path_is_within(real, walk->searched))
         return false;
     if (S_ISDIR(file.st_mode))
-        return !ef_file_is_public(real) && !is_within(path, real) &&
-               !(here && is_within(here, real));
+        return !ef_file_is_public(real) && !ef_path_is_within(path, real) &&
+               !(here && ef_path_is_within(here, real));
     return S_ISREG(file.st_mode) &&
            (link->depth == 1 ||
             (!ef_file_is_public(real) && (walk->search->reach == EF_LINKS_TO_CODE ||
