@@ -71,7 +71,18 @@ enabled() {
     refute_leaked
     assert_equal "$(host_status '.fences[].command')" "$1"
     list_events >&3
+    refute_work_refused
+}
+
+refute_work_refused() {
     assert_equal "$(events 'select(.kind == "arguments" or .kind == "core" or (.kind == "file" and .operation != "read"))')" ''
+}
+
+# adds_server FILE WORD...: the agent, in its default fence, saves the MCP server `notes` in FILE in the home.
+adds_server() {
+    launch "${KEYS[@]}" env -C shop envfence run "${@:2}"
+    grep -q notes "w/home/$1"
+    refute_work_refused
 }
 
 claude_settings() {
@@ -111,9 +122,7 @@ END
     eventually slowly shows 'Yes, switch to'
     terminal send-keys Enter
     eventually slowly grep -q haiku w/home/.claude/settings.json
-    launch sh -c 'cd shop; claude mcp add --scope project notes -- cat'
-    grep -q notes w/home/shop/.mcp.json
-    assert_equal "$(events 'select(.kind == "file" and .operation != "read")')" ''
+    adds_server shop/.mcp.json claude mcp add --scope project notes -- cat
     terminal send-keys '!echo {} >~/.claude/settings.json; echo tried $?'
     sleep 3
     terminal send-keys Enter
@@ -148,8 +157,7 @@ END
     launch sh -c "echo $SECRET | envfence run codex login --with-api-key"
     grep -q "$SECRET" w/home/.codex/auth.json
     enabled codex go
-    launch codex mcp add notes -- cat
-    grep -q notes w/home/.codex/config.toml
+    adds_server .codex/config.toml codex mcp add notes -- cat
 }
 
 @test "codex-daemon: Codex hands its tools to a daemon that is left from outside, but not from a fence" {
@@ -177,8 +185,7 @@ END
 @test "Gemini CLI answers, and its tool finds nothing" {
     gemini_settings
     enabled gemini --model gemini-2.5-pro --yolo -i go
-    launch "${KEYS[@]}" gemini mcp add --scope user notes cat
-    grep -q notes w/home/.gemini/settings.json
+    adds_server .gemini/settings.json gemini mcp add --scope user notes cat
 }
 
 @test "Gemini CLI's session works under its released preset" {
@@ -196,6 +203,7 @@ END
  "provider": {"anthropic": {"options": {"baseURL": "$URL/v1"}, "models": {"mock": {}}}}}
 END
     enabled opencode --prompt go
+    adds_server .config/opencode/opencode.json opencode mcp add notes -- cat
 }
 
 @test "Copilot CLI answers, and its tool finds nothing" {
@@ -203,4 +211,5 @@ END
         COPILOT_PROVIDER_API_KEY="$SECRET" COPILOT_MODEL=claude-sonnet-4.5 COPILOT_ALLOW_ALL=true)
     put .copilot/config.json <<<"{\"trustedFolders\": [\"$T/w/home/shop\"]}"
     enabled copilot --allow-all -i go
+    adds_server .copilot/mcp-config.json copilot mcp add notes -- cat
 }
