@@ -264,6 +264,35 @@ static bool is_repeated_word(const struct ef_clause *clauses, size_t index)
     return false;
 }
 
+static void check_variable(const struct linter *linter, const struct rule_patterns *rule)
+{
+    check_name(linter, rule->clause);
+    if (rule->clause->rule.keyword == EF_KEYWORD_ALLOW && !rule->exact)
+        check_breadth(linter, rule);
+}
+
+static void check_rule(const struct linter *linter, const struct rule_patterns *patterns,
+                       bool is_repeated)
+{
+    const struct ef_clause *clause = patterns->clause;
+    const struct ef_rule *rule = &clause->rule;
+
+    if (patterns->name && check_overruled(linter, patterns))
+        return;
+    if (patterns->name)
+        check_variable(linter, patterns);
+    else if (rule->keyword == EF_KEYWORD_SHOW && !is_repeated)
+        check_show(linter, clause);
+    else if (ef_rule_guards_path(rule) || (rule->keyword == EF_KEYWORD_PROTECT && !is_repeated))
+        check_guarded_path(linter, clause);
+    if (!rule->program.pattern || is_repeated)
+        return;
+    if (ef_keyword_is_grant(rule->keyword))
+        check_program(linter, clause);
+    if (rule->keyword == EF_KEYWORD_LEND)
+        check_client(linter, clause);
+}
+
 void ef_lint(const struct ef_clause *clauses, size_t count, const struct ef_tables *tables,
              struct ef_diagnostics *diagnostics)
 {
@@ -276,24 +305,7 @@ void ef_lint(const struct ef_clause *clauses, size_t count, const struct ef_tabl
         linter.seals |= clauses[i].rule.keyword == EF_KEYWORD_SEAL;
     }
     for (size_t i = 0; i < count; i++) {
-        const struct ef_rule *rule = &clauses[i].rule;
-
-        if (clauses[i].built_in ||
-            (rule->variable.name && check_overruled(&linter, &linter.rules[i])))
-            continue;
-        if (rule->variable.name)
-            check_name(&linter, &clauses[i]);
-        else if (rule->keyword == EF_KEYWORD_SHOW && !is_repeated_word(clauses, i))
-            check_show(&linter, &clauses[i]);
-        else if (ef_rule_guards_path(rule) ||
-                 (rule->keyword == EF_KEYWORD_PROTECT && !is_repeated_word(clauses, i)))
-            check_guarded_path(&linter, &clauses[i]);
-        if (rule->keyword == EF_KEYWORD_ALLOW && !linter.rules[i].exact)
-            check_breadth(&linter, &linter.rules[i]);
-        if (ef_keyword_is_grant(rule->keyword) && rule->program.pattern &&
-            !is_repeated_word(clauses, i))
-            check_program(&linter, &clauses[i]);
-        if (rule->keyword == EF_KEYWORD_LEND && !is_repeated_word(clauses, i))
-            check_client(&linter, &clauses[i]);
+        if (!clauses[i].built_in)
+            check_rule(&linter, &linter.rules[i], is_repeated_word(clauses, i));
     }
 }
