@@ -122,8 +122,8 @@ EF_INLINE __u64 ef_tables_size(const struct ef_tables *tables)
 }
 
 /*
- * Returns `byte ? set : clear` without a branch. The verifier goes through a loop once for each
- * combination of its branches in several rounds, so each branch more multiplies the time to load.
+ * Returns `byte ? set : clear`, with the comparison hidden from the compiler. Plain comparisons in
+ * the matcher's step multiply the verifier's work on each loop around it, and so the time to load.
  */
 EF_INLINE __u64 ef_choose(__u64 byte, __u64 set, __u64 clear)
 {
