@@ -26,6 +26,11 @@ END
     script envfence "exec unshare -m bash -c 'mount --bind $T/flaky-shell /bin/sh && exec envfence \"\$@\"' - \"\$@\""
 }
 
+# are_unloaded IDS: whether no program in that JSON array is still in the kernel.
+are_unloaded() {
+    bpftool -j prog list | jq -e --argjson ids "$1" 'map(.id) | . == . - $ids' >/dev/null
+}
+
 @test "a canary that fails twice is tried again, and the bindings then apply" {
     write_bindings 'job strict'
     try_token job; assert_leaked
@@ -65,6 +70,8 @@ END
     bpftool -j prog list | jq 'map(select(.name // "" | test("files_unl|^fb_.*_files_")).id)' >ids
     bpftool -j -f link list | jq -r --argjson ids "$(<ids)" \
         '.[] | select(.prog_id as $id | $ids | index($id)).pinned[]' | xargs rm
+    # The kernel detaches an unpinned link some seconds later. Until then it refuses the canary.
+    eventually are_unloaded "$(<ids)"
     run timeout 600 envfence daemon
     assert_status 1
     assert_says 'did not refuse the canary its file'
