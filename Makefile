@@ -26,18 +26,23 @@ PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 COMPILE_FLAGS = -std=gnu11 $(INCLUDES) $(PACKAGE_CFLAGS) $(WARNINGS)
 
-SOURCES := $(sort $(shell find userspace -name '*.c'))
+HELPER_SOURCE := userspace/mount_helper/main.c
+SOURCES := $(filter-out $(HELPER_SOURCE),$(sort $(shell find userspace -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/envfence
+all: $(BUILD)/envfence $(BUILD)/envfence-mask
 
 include $(wildcard bpf/*.mk policies/*.mk tests/*.mk tools/*.mk tools/*/*.mk)
 
 $(BUILD)/envfence: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS)
+
+# It gets a capability, so it is one file, and links against nothing but the C library.
+$(BUILD)/envfence-mask: $(BUILD)/$(HELPER_SOURCE:.c=.o)
+	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/userspace/%.o: userspace/%.c Makefile
 	@mkdir -p $(@D)
@@ -46,4 +51,4 @@ $(BUILD)/userspace/%.o: userspace/%.c Makefile
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/$(HELPER_SOURCE:.c=.d)

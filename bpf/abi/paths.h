@@ -63,15 +63,22 @@ EF_INLINE _Bool ef_path_has_rule(const struct ef_path_verdict *path)
     return path->access == EF_PATH_SHOWN || path->access == EF_PATH_GUARDED;
 }
 
+/* Whether `found` takes the place of what another text of the same file has given. */
+EF_INLINE _Bool ef_path_guard_outranks(const struct ef_path_verdict *found,
+                                       const struct ef_path_verdict *known)
+{
+    return found->access == EF_PATH_GUARDED &&
+           (!ef_path_has_rule(known) || (known->mask && !found->mask));
+}
+
 /*
  * Whether a regular file's bare name decides, and not its path. A `show` of either opens the file.
- * Otherwise a rule for the path comes first, so that one `.env` can be granted.
+ * Otherwise a rule for the path comes first, so that one `.env` can be granted, unless it masks.
  */
 EF_INLINE _Bool ef_path_name_decides(const struct ef_path_verdict *path,
                                      const struct ef_path_verdict *name)
 {
-    return name->access == EF_PATH_SHOWN ||
-           (name->access == EF_PATH_GUARDED && !ef_path_has_rule(path));
+    return name->access == EF_PATH_SHOWN || ef_path_guard_outranks(name, path);
 }
 
 /* The same for the answers to EF_LEAD_PROTECTION, of which the stricter decides. */

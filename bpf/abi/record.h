@@ -39,6 +39,7 @@ enum ef_file_cause {
     EF_CAUSE_LEND_CLIENT, /* the file is a program that something is lent to */
     EF_CAUSE_ABOVE,       /* it is a folder or a link on the way to a guarded path */
     EF_CAUSE_UNJUDGED,
+    EF_CAUSE_MASKED, /* this is the real file, and it may hold a secret */
     EF_CAUSE_COUNT,
 };
 

@@ -93,7 +93,7 @@ enum ef_optional_guard {
     EF_GUARD_SEAL = 1 << 0,
     EF_GUARD_PATHS = 1 << 1,   /* some path is hidden, granted, lent or protected */
     EF_GUARD_LOANS = 1 << 2,   /* the policy has `lend` rules */
-    EF_GUARD_COMMAND = 1 << 3, /* some path is protected `from tools` */
+    EF_GUARD_COMMAND = 1 << 3, /* some path is protected or masked `from tools` */
     /* A fence with one of these needs the programs that judge files. A seal guards `cmdline`. */
     EF_GUARDS_OF_FILES = EF_GUARD_PATHS | EF_GUARD_SEAL,
 };

@@ -18,7 +18,8 @@
  * the path gets the grant bits of all the verdicts together.
  *
  * An entry may take several passes too: one for the rules about its name, and then one for the
- * `secret` rules. Where the first is settled at the `=`, it leads straight into the second.
+ * `secret` rules. Where the first is settled at the `=`, it leads straight into the second. In a
+ * policy that masks, an entry that either refuses gets a last pass, which looks for a stand-in.
  */
 #pragma once
 
@@ -211,6 +212,8 @@ EF_INLINE _Bool ef_entry_add_pass(struct ef_entry_verdict *entry,
 {
     if (entry->next_pass == 0) {
         *entry = *pass;
+    } else if (pass->reason == EF_REASON_AS_BEFORE) {
+        entry->next_pass = 0;
     } else {
         entry->reason = pass->reason;
         entry->rule = pass->rule;

@@ -22,6 +22,9 @@ enum ef_reason {
     EF_REASON_COUNT,
 };
 
+/* From a later pass, this reason leaves the verdict of the earlier ones standing. */
+#define EF_REASON_AS_BEFORE EF_REASON_MALFORMED
+
 /* Of one NAME=VALUE. */
 struct ef_entry_verdict {
     __u64 clients;      /* the bits of the programs that the name is lent to */
@@ -56,8 +59,15 @@ struct ef_lend_client_verdict {
 enum ef_path_access {
     EF_PATH_SHOWN = 0,
     EF_PATH_SEALED = 2, /* no rule names it, and the policy seals, which closes an outside socket */
-    EF_PATH_GUARDED = 4, /* it is hidden, granted or lent */
+    EF_PATH_GUARDED = 4, /* it is hidden, masked, granted or lent */
     EF_PATH_UNNAMED = 5, /* no rule names it, and the policy does not seal */
+};
+
+/* What opens a guarded file, if its only rules are of `mask`. */
+enum ef_path_mask {
+    EF_NOT_MASKED,
+    EF_MASKED,            /* the fence made it, or `run` has found no secret in it */
+    EF_MASKED_FROM_TOOLS, /* the same, and the command of `run` opens it anyway */
 };
 
 /* Of a file, a folder or a socket: see paths.h. */
@@ -67,8 +77,8 @@ struct ef_path_verdict {
     __u16 rule;          /* the one to name in an event, or EF_NO_RULE */
     __u8 access;         /* enum ef_path_access */
     __u8 grant;          /* that rule's bit, or EF_NO_BIT */
-    __u8 unused;
-    __u8 flags; /* enum ef_path_flag */
+    __u8 mask;           /* enum ef_path_mask */
+    __u8 flags;          /* enum ef_path_flag */
     __u16 zero;
 };
 

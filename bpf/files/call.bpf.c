@@ -1,10 +1,27 @@
 #include "files/call.h"
 #include "files/inodes.h"
-#include "lib/own_files.h"
+#include "lib/clean_files.h"
+#include "lib/last_writers.h"
 #include "lib/path.h"
 
 /* Lets the loader tell that these programs run, and not only those that they are to replace. */
 bool saw_fenced_file;
+
+/* Only a run that lies in no other fence has a process that looks at its masked files. */
+EF_GLOBAL int ef_files_note_writer(__u64 inode, const struct ef_fence_stack *stack)
+{
+    if (!stack || (ef_mode_of(inode) & S_IFMT) == S_IFCHR)
+        return 0;
+
+    const struct ef_file_id file = ef_file_id_of(inode);
+    __u64 run =
+        stack->count > 0 && stack->views[0].origin == EF_ORIGIN_RUN ? stack->views[0].id : 0;
+
+    ef_own_files_note_writer(inode, stack);
+    ef_clean_files_note_writer(run, inode);
+    ef_last_writer_note(&file, run);
+    return 0;
+}
 
 EF_GLOBAL int ef_file_call_begin(__u32 operation, __u64 written)
 {
@@ -15,7 +32,7 @@ EF_GLOBAL int ef_file_call_begin(__u32 operation, __u64 written)
     __builtin_memset(&stack, 0, sizeof(stack));
     ef_stack_find(&stack);
     if (written)
-        ef_own_files_note_writer(written, &stack);
+        ef_files_note_writer(written, &stack);
     EF_EACH_FENCE (&stack, i) {
         if (stack.views[i].policy_ref.guards & EF_GUARDS_OF_FILES) {
             guards = true;

@@ -5,7 +5,7 @@
 #include "files/call.h"
 #include "files/inodes.h"
 #include "files/misplaced.h"
-#include "lib/own_files.h"
+#include "lib/clean_files.h"
 #include "lib/path.h"
 #include "lib/process.h"
 
@@ -152,9 +152,24 @@ EF_INLINE bool gets_second_name(const struct ef_file_call *call)
     return is_shared && !is_overlays_call() && !ef_dentry_is_of_packages(call->dentry);
 }
 
-/* For a file with a hidden bare name. It is open if the fence made it, or gave it that name. */
-EF_GLOBAL int ef_file_call_judge_name(const struct ef_file_call *call,
-                                      const struct ef_fence_view *view)
+/* For a regular file or a FIFO that has a hidden bare name, or is masked. */
+EF_INLINE bool holds_no_secret(const struct ef_file_call *call, const struct ef_fence_view *view)
+{
+    if (ef_own_files_has(view->id, call->inode))
+        return true;
+    if (type_of(ef_mode_of(call->inode)) != S_IFREG)
+        return false;
+    if (call->guard.mask && ef_clean_files_has(view->id, call->inode))
+        return true;
+    if (call->operation == EF_FILE_DELETE && ef_inode_is_empty(call->inode))
+        return true;
+    return call->by_name && (call->guard.mask || call->operation == EF_FILE_DELETE) &&
+           ef_dentry_is_of_packages(call->dentry);
+}
+
+/* Such a file is open if the fence made it, or gave it that name. */
+EF_GLOBAL int ef_file_call_judge_contents(const struct ef_file_call *call,
+                                          const struct ef_fence_view *view)
 {
     if (!call || !view)
         return EF_CAUSE_UNJUDGED;
@@ -165,19 +180,46 @@ EF_GLOBAL int ef_file_call_judge_name(const struct ef_file_call *call,
 
     __u64 type = type_of(ef_mode_of(call->inode));
 
-    if ((type == S_IFREG || type == S_IFIFO) && !ef_own_files_has(view->id, call->inode)) {
-        bool holds_no_secret =
-            call->operation == EF_FILE_DELETE && type == S_IFREG &&
-            (ef_inode_is_empty(call->inode) || ef_dentry_is_of_packages(call->dentry));
-
-        return holds_no_secret ? 0 : EF_CAUSE_HIDDEN;
-    }
+    if ((type == S_IFREG || type == S_IFIFO) && !holds_no_secret(call, view))
+        return call->guard.mask ? EF_CAUSE_MASKED : EF_CAUSE_HIDDEN;
     /* On this error `mv` and the package managers make a copy. */
     if (gets_second_name(call))
         return -EXDEV;
     if (call->source && type_of(call->mode) == S_IFREG)
         ef_own_files_add(view, ef_inode_of(call->source));
     return 0;
+}
+
+/*
+ * The command of `run` may write a secret into its settings. So where tools cannot write, a change
+ * counts as one from outside, and the file is closed to them until `run` has looked again.
+ */
+EF_INLINE void note_commands_use(const struct ef_file_call *call, const struct ef_fence_view *view)
+{
+    if (!(call->protection.flags & EF_PATH_FLAG_FROM_TOOLS)) {
+        if (call->use & EF_USE_ADOPT)
+            ef_own_files_add(view, call->inode);
+    } else if (call->operation == EF_FILE_WRITE) {
+        ef_clean_files_note_writer(0, call->inode);
+    }
+}
+
+EF_INLINE bool is_commands(const struct ef_file_call *call, const struct ef_fence_view *view)
+{
+    return call->guard.mask == EF_MASKED_FROM_TOOLS && ef_view_sees_command(view) &&
+           !ef_task_runs_envfence();
+}
+
+/* A folder or a link at a masked path would lead to the real files by a path that has no rule. */
+EF_INLINE int judge_mask(const struct ef_file_call *call, const struct ef_fence_view *view)
+{
+    if (is_commands(call, view)) {
+        note_commands_use(call, view);
+        return 0;
+    }
+    if (!call->by_name && (type_of(call->mode) == S_IFDIR || type_of(call->mode) == S_IFLNK))
+        return EF_CAUSE_MASKED;
+    return ef_file_call_judge_contents(call, view);
 }
 
 EF_GLOBAL int ef_file_call_judge_arrival(const struct ef_file_call *call, __u32 fence_bit)
@@ -238,7 +280,7 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
                         (operation == EF_FILE_CREATE || operation == EF_FILE_DELETE));
     int cause = 0;
 
-    if (!is_harmless && is_hidden && !call->by_name)
+    if (!is_harmless && is_hidden && !call->by_name && !call->guard.mask)
         cause = ef_file_call_judge_path(call, view);
     if (cause == 0 && (call->use & EF_USE_CHANGE))
         cause = ef_file_call_judge_change(call, view);
@@ -247,8 +289,10 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
     if (call->inode && (ef_misplaced_covers(call->dentry) ||
                         (operation != EF_FILE_DELETE && ef_dentry_lost_its_name(call->dentry))))
         return EF_CAUSE_UNJUDGED;
-    if (is_hidden && call->by_name)
-        cause = ef_file_call_judge_name(call, view);
+    if (is_hidden && call->guard.mask)
+        cause = judge_mask(call, view);
+    else if (is_hidden && call->by_name)
+        cause = ef_file_call_judge_contents(call, view);
     if (cause != 0)
         return cause;
     if (call->use & EF_USE_ARRIVE)

@@ -51,7 +51,7 @@ EF_GLOBAL int ef_dentry_ignores_case(__u64 dentry)
     }
 }
 
-/* The first rule that is found decides. Unless `may_open`, a `show` is not taken. */
+/* The first rule that is found decides, but for a mask. Unless `may_open`, no `show` is taken. */
 EF_GLOBAL int ef_verdict_merge(struct ef_path_verdict *verdict, const struct ef_path_verdict *found,
                                __u32 may_open)
 {
@@ -60,8 +60,8 @@ EF_GLOBAL int ef_verdict_merge(struct ef_path_verdict *verdict, const struct ef_
 
     __u8 flags = verdict->flags;
 
-    if (!ef_path_has_rule(verdict) &&
-        (found->access == EF_PATH_GUARDED || (may_open && found->access == EF_PATH_SHOWN)))
+    if (ef_path_guard_outranks(found, verdict) ||
+        (may_open && found->access == EF_PATH_SHOWN && !ef_path_has_rule(verdict)))
         *verdict = *found;
     else if (!ef_path_has_rule(verdict) && !(flags & EF_PATH_FLAGS_RESTRICTED))
         verdict->rule = found->rule;

@@ -1,6 +1,8 @@
-/* Answers the question of abi/query.h. */
+/* Answers the question of abi/query.h, and passes the calls of abi/masks.h on. */
 #include "abi/query.h"
+#include "abi/masks.h"
 #include "exec/scan.h"
+#include "hooks/guards.h"
 #include "lib/hook.h"
 #include "lib/path.h"
 #include "lib/task.h"
@@ -44,12 +46,17 @@ EF_INLINE int answer(const __u64 *arguments, struct ef_attempt *attempt EF_UNUSE
     __u64 entry = arguments[1];
     __u64 program = arguments[2];
 
-    if ((int)arguments[0] != EF_QUERY)
+    if ((int)arguments[0] != EF_QUERY && (int)arguments[0] != EF_MASK_CALL)
         return 0;
 
     struct ef_fence_stack stack = {0};
+    bool is_fenced = ef_stack_find(&stack) != 0;
 
-    if (ef_stack_find(&stack) == 0)
+    if ((int)arguments[0] == EF_MASK_CALL)
+        return is_fenced ? -EF_MASK_REFUSED
+                         : -ef_mask_call_answer(arguments[2] >> 32, arguments[1],
+                                                (__u32)arguments[2], (__u32)arguments[3]);
+    if (!is_fenced)
         return -EF_ANSWER_UNFENCED;
     if (entry == 0)
         return -EF_ANSWER_PASSES;

@@ -1,6 +1,6 @@
 #include "lib/fences.h"
 #include "lib/accounts.h"
-#include "lib/own_files.h"
+#include "lib/clean_files.h"
 
 EF_GLOBAL int ef_fence_notify(__u64 id, const struct ef_fence *fence, __u32 type)
 {
@@ -35,6 +35,7 @@ EF_GLOBAL int ef_fence_remove(__u64 id, struct ef_fence *last)
     if (bpf_map_delete_elem(&fences, &id) != 0)
         return -ENOENT;
     ef_own_files_drop(id);
+    ef_clean_files_drop(id);
     __sync_fetch_and_add(&host->fences, -1);
     ef_account_return(last->maker, EF_QUOTA_BOUND);
     if (!ef_fence_notify(id, last, EF_RECORD_FENCE_GONE))

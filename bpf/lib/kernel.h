@@ -311,7 +311,17 @@ struct seccomp {
     struct seccomp_filter *filter;
 } EF_KERNEL_TYPE;
 
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
 struct task_struct {
+    struct files_struct *files;
     struct thread_info thread_info;
     unsigned int __state;
     unsigned int flags;

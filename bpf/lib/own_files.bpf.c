@@ -29,7 +29,7 @@ struct {
     EF_PINNED;
 } file_owners SEC(".maps");
 
-/* By uid, the entries of `file_owners`. */
+/* By uid, the entries of `file_owners`, and of `watched_files` in clean_files.bpf.c. */
 struct {
     EF_GROWING_HASH(EF_ACCOUNTS_MAX, __u32, __s64);
     EF_PINNED;
@@ -76,6 +76,20 @@ EF_INLINE __s64 count(__u32 user, __s64 change)
     __s64 *counted = bpf_map_lookup_elem(&owned_counts, &user);
 
     return counted ? __sync_fetch_and_add(counted, change) + change : INDEXED_MAX;
+}
+
+EF_GLOBAL int ef_file_quota_take(__u32 user)
+{
+    if (count(user, 1) <= INDEXED_PER_USER)
+        return true;
+    count(user, -1);
+    return false;
+}
+
+EF_GLOBAL int ef_file_quota_return(__u32 user)
+{
+    count(user, -1);
+    return 0;
 }
 
 /* Takes a fence off a file's owners, and the file out of that fence's list. */

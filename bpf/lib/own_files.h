@@ -27,6 +27,10 @@ EF_INLINE bool ef_file_ids_are_equal(const struct ef_file_id *a, const struct ef
     return a->number == b->number && a->device == b->device && a->generation == b->generation;
 }
 
+/* A user's share of the indexes of files. The first returns false if it is used up. */
+int ef_file_quota_take(__u32 user);
+int ef_file_quota_return(__u32 user);
+
 int ef_own_files_has(__u64 fence, __u64 inode);
 int ef_own_files_add(const struct ef_fence_view *view, __u64 inode);
 

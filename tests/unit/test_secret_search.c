@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "policy_support.h"
 #include "secrets/search.h"
 
@@ -28,7 +29,7 @@ static void search_home(struct ef_secret_search *search)
 
 static void a_quick_search_names_the_transcripts_that_it_leaves_out(void **state)
 {
-    EF_AUTO(ef_secret_search_clear) struct ef_secret_search quick = {.is_quick = true};
+    EF_AUTO(ef_secret_search_clear) struct ef_secret_search quick = {.scope.is_quick = true};
     EF_AUTO(ef_secret_search_clear) struct ef_secret_search full = {0};
 
     (void)state;
@@ -43,6 +44,13 @@ static void a_quick_search_names_the_transcripts_that_it_leaves_out(void **state
     assert_true(full.files->secrets.is_whole);
 }
 
+static int search_again(struct ef_secret_search *search, struct ef_found_file *file)
+{
+    EF_CLOSE int fd = ef_place_open(search->places.items);
+
+    return ef_secret_search_file(search, search->places.items, fd, file);
+}
+
 static void a_file_can_be_searched_again_with_what_the_search_has_learned(void **state)
 {
     EF_AUTO(ef_secret_search_clear) struct ef_secret_search search = {0};
@@ -54,13 +62,13 @@ static void a_file_can_be_searched_again_with_what_the_search_has_learned(void *
     assert_int_equal(search.file_count, 0);
     assert_int_equal(search.places.count, 1);
     write_text(".zshrc", "login " BODY "\n");
-    assert_int_equal(ef_secret_search_file(&search, search.places.items, &file), 0);
+    assert_int_equal(search_again(&search, &file), 0);
     assert_int_equal(file.secrets.count, 1);
     assert_string_equal(file.bytes, "login " BODY "\n");
     ef_found_file_clear(&file);
     unlink(".zshrc");
     mkfifo(".zshrc", 0600);
-    assert_int_equal(ef_secret_search_file(&search, search.places.items, &file), -EINVAL);
+    assert_int_equal(search_again(&search, &file), -EINVAL);
 }
 
 static void only_an_index_that_spells_out_its_paths_rules_a_file_out(void **state)

@@ -1,5 +1,6 @@
 #include "advice/access.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -46,20 +47,29 @@ static const struct ef_rule *find_protection(const struct ef_image *image, const
                : NULL;
 }
 
+struct ef_path_verdict ef_access_judge_file(const struct ef_tables *tables, const char *real)
+{
+    char bare[NAME_MAX + 3] = {EF_LEAD_NAME, '/'};
+
+    memccpy(bare + 2, basename(real), '\0', NAME_MAX);
+
+    const struct ef_path_verdict *by_path = ef_tables_match_path(tables, real);
+    const struct ef_path_verdict *by_name = ef_tables_match_path(tables, bare);
+
+    return ef_path_name_decides(by_path, by_name) ? *by_name : *by_path;
+}
+
 struct ef_access ef_access_find(const struct ef_image *image, const char *path, bool is_socket)
 {
     const struct ef_policy *policy = &image->policy;
     struct ef_access access = {.path = *path == '@' ? ef_strdup(path) : make_real(path)};
-    EF_FREE char *bare = ef_format("%c/%s", EF_LEAD_NAME, basename(access.path));
-    const struct ef_path_verdict *by_name = ef_tables_match_path(image->tables, bare);
     struct stat file = {.st_mode = is_socket || *path == '@' ? S_IFSOCK : S_IFREG};
 
     stat(access.path, &file);
     access.verdict = *ef_tables_match_path(image->tables, access.path);
     access.protection = find_protection(image, access.path, S_ISDIR(file.st_mode));
-    if ((S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode)) &&
-        ef_path_name_decides(&access.verdict, by_name))
-        access.verdict = *by_name;
+    if (S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode))
+        access.verdict = ef_access_judge_file(image->tables, access.path);
     access.is_open = !ef_path_is_closed(&access.verdict, 0) &&
                      !(S_ISSOCK(file.st_mode) && access.verdict.access == EF_PATH_SEALED);
     if (!access.is_open)
@@ -82,6 +92,8 @@ char *ef_access_describe(const struct ef_access *access)
 
     if (access->is_open)
         return ef_strdup("every tool");
+    if (access->verdict.mask == EF_MASKED_FROM_TOOLS)
+        return ef_strdup("the agent");
     if (access->is_granted)
         return ef_format("its holders%s%s", *clients ? ", " : "", clients);
     return *clients ? EF_TAKE(clients) : ef_strdup("nobody");

@@ -21,5 +21,8 @@ void ef_access_clear(struct ef_access *access);
  */
 struct ef_access ef_access_find(const struct ef_image *image, const char *path, bool is_socket);
 
+/* The verdict of a regular file, by its real path and its bare name together. */
+struct ef_path_verdict ef_access_judge_file(const struct ef_tables *tables, const char *real);
+
 /* Returns who has it, such as "every tool", "nobody" or "the holders, gh". It is escaped. */
 char *ef_access_describe(const struct ef_access *access);

@@ -89,9 +89,15 @@ uint32_t ef_interner_add(struct ef_interner *interner, const void *bytes, size_t
     return *slot - 1;
 }
 
+uint32_t ef_interner_find(const struct ef_interner *interner, const void *bytes, size_t size)
+{
+    return (interner->count > 0 ? *find_slot(interner, bytes, size, hash_bytes(bytes, size)) : 0) -
+           1;
+}
+
 bool ef_interner_has(const struct ef_interner *interner, const void *bytes, size_t size)
 {
-    return interner->count > 0 && *find_slot(interner, bytes, size, hash_bytes(bytes, size));
+    return ef_interner_find(interner, bytes, size) != UINT32_MAX;
 }
 
 const void *ef_interner_get(const struct ef_interner *interner, uint32_t number, size_t *size)

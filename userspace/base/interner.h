@@ -25,6 +25,8 @@ void ef_interner_clear(struct ef_interner *interner);
 
 /* Returns the string's number. The string is new if that equals `count` before the call. */
 uint32_t ef_interner_add(struct ef_interner *interner, const void *bytes, size_t size);
+/* Returns its number, or UINT32_MAX. */
+uint32_t ef_interner_find(const struct ef_interner *interner, const void *bytes, size_t size);
 bool ef_interner_has(const struct ef_interner *interner, const void *bytes, size_t size);
 
 /* The bytes are aligned for any integer, and stay where they are until the next addition. */

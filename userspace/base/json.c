@@ -51,3 +51,25 @@ void ef_json_print(const json_t *value, FILE *out)
     json_dumpf(value, out, JSON_COMPACT);
     fputc('\n', out);
 }
+
+json_t *ef_json_texts(char *const *texts)
+{
+    json_t *list = json_array();
+
+    for (; texts && *texts; texts++)
+        json_array_append_new(list, ef_json_text(*texts));
+    return list;
+}
+
+void ef_json_read_texts(const json_t *list, struct ef_strings *texts)
+{
+    const json_t *item = NULL;
+    size_t index = 0;
+
+    json_array_foreach (list, index, item) {
+        EF_FREE char *text = json_is_string(item) ? ef_unescape(json_string_value(item)) : NULL;
+
+        if (text)
+            ef_strings_add(texts, text);
+    }
+}

@@ -4,9 +4,15 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/strings.h"
+
 /* Strings of bytes that somebody else chose, escaped as in base/escape.h. */
 json_t *ef_json_bytes(const void *bytes, size_t length);
 json_t *ef_json_text(const char *text);
+
+/* A list of such strings, from one that ends with NULL or is NULL, and back. */
+json_t *ef_json_texts(char *const *texts);
+void ef_json_read_texts(const json_t *list, struct ef_strings *texts);
 
 /* One of our own messages, which is printable already, but may have been cut within a character. */
 json_t *ef_json_message(const char *message);

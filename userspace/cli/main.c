@@ -12,6 +12,7 @@
 #include "cli/framework/help.h"
 #include "host/query.h"
 #include "launch/environment.h"
+#include "launch/in_namespace.h"
 #include "launch/lend_shim.h"
 
 /* Each is an `ef_command_NAME`. The help lists them in this order. */
@@ -80,6 +81,16 @@ static int run_shim(char **argv)
     return ef_shim_start(commands, argv + 2);
 }
 
+static bool is_resumed(char **argv)
+{
+    return argv[0] && argv[1] && argv[2] && strcmp(argv[1], EF_IN_NAMESPACE_OPTION) == 0;
+}
+
+static int run_resumed(char **argv)
+{
+    return ef_namespace_resume(argv[2]);
+}
+
 static int run_command(char **argv)
 {
     if (!argv[0] || !argv[1]) {
@@ -106,6 +117,7 @@ static const struct program {
     {is_lend_shim, ef_lend_shim_deliver, false}, /* see launch/secret_server.h */
     {is_wrapper, run_wrapper, true},             /* envfence-NAME ARG... */
     {is_shim, run_shim, true},                   /* envfence --enabled SCRIPT ARG... */
+    {is_resumed, run_resumed, true},             /* see launch/in_namespace.h */
     {NULL, run_command, true},                   /* envfence COMMAND ARG... */
 };
 

@@ -8,8 +8,8 @@
 
 const char *ef_verb_name(enum ef_verb verb)
 {
-    static const char *const names[] = {"status", "events", "run",    "finish", "runs",
-                                        "tag",    "untag",  "reload", "unload", "container"};
+    static const char *const names[] = {"status", "events", "run",    "finish",    "runs",  "tag",
+                                        "untag",  "reload", "unload", "container", "update"};
     _Static_assert(EF_COUNT(names) == EF_VERB_COUNT, "one for each verb");
 
     return names[verb];
@@ -91,7 +91,7 @@ static int decode_fields(json_t *fields, struct ef_request *request, const char 
 
 static bool has_image(enum ef_verb verb)
 {
-    return verb == EF_VERB_RUN || verb == EF_VERB_TAG;
+    return verb == EF_VERB_RUN || verb == EF_VERB_TAG || verb == EF_VERB_UPDATE;
 }
 
 int ef_request_decode(const void *bytes, size_t size, struct ef_request *request,

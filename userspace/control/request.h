@@ -41,6 +41,7 @@ enum ef_verb {
     EF_VERB_RELOAD,
     EF_VERB_UNLOAD,
     EF_VERB_CONTAINER, /* "pid": its first process; "container": see policy/load/container.h */
+    EF_VERB_UPDATE,    /* an image, which takes the place of that of the caller's run "fence": id */
     EF_VERB_COUNT,
 };
 

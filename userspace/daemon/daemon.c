@@ -27,6 +27,7 @@
 #include "host/cgroup.h"
 #include "host/query.h"
 #include "loader/guard.h"
+#include "mount_helper/protocol.h"
 
 #define LOCK_FILE EF_RUN_FOLDER "/lock"
 
@@ -42,6 +43,9 @@
 static int take_lock(struct ef_error *error)
 {
     int result = ef_folder_make(EF_RUN_FOLDER, 0755);
+
+    if (result == 0)
+        result = ef_folder_make(EF_COPIES_FOLDER, 0755);
     EF_CLOSE int lock = result < 0 ? -1 : open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
     if (lock < 0)

@@ -36,7 +36,8 @@ const char *ef_operation_name(enum ef_operation_on_file operation)
 const char *ef_cause_name(enum ef_file_cause cause)
 {
     static const char *const names[] = {
-        "", "hidden", "protected", "protected-from-tools", "lend-client", "on-the-way", "unjudged"};
+        "",           "hidden",   "protected", "protected-from-tools", "lend-client",
+        "on-the-way", "unjudged", "masked"};
     _Static_assert(EF_COUNT(names) == EF_CAUSE_COUNT, "one for each cause");
 
     return names[cause];

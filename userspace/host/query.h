@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+#include "abi/masks.h"
 
 /* Whether the guard's hooks run on this kernel. */
 bool ef_query_is_live(void);
@@ -11,3 +14,7 @@ bool ef_query_is_fenced(void);
  * Whether a fence would refuse or strip this entry, if the caller executed the file at `program`.
  */
 bool ef_query_is_refused(const char *entry, const char *program);
+
+/* Makes a call of abi/masks.h. */
+enum ef_mask_answer ef_query_mask(uint64_t fence, enum ef_mask_operation operation, uint32_t slot,
+                                  int fd);

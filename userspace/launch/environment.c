@@ -94,6 +94,17 @@ static bool is_this_executable(const char *path)
            own.st_dev == other.st_dev && own.st_ino == other.st_ino;
 }
 
+static char *find_stand_in(const struct ef_handover *handover, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+
+    for (char **stand_in = handover->stand_ins; stand_in && *stand_in; stand_in++) {
+        if (strncmp(*stand_in, entry, length) == 0)
+            return *stand_in;
+    }
+    return NULL;
+}
+
 static int filter_and_exec(const struct ef_handover *handover, const char *path, char **arguments,
                            bool reports)
 {
@@ -110,9 +121,18 @@ static int filter_and_exec(const struct ef_handover *handover, const char *path,
         else
             *EF_APPEND(kept, kept_count) = *entry;
     }
+
+    size_t passed = kept_count;
+
+    for (size_t i = 0; i < withheld_count; i++) {
+        char *stand_in = find_stand_in(handover, withheld[i]);
+
+        if (stand_in && !ef_query_is_refused(stand_in, real ? real : ""))
+            *EF_APPEND(kept, kept_count) = stand_in;
+    }
     *EF_APPEND(kept, kept_count) = NULL;
     if (reports && handover->report)
-        handover->report(withheld, withheld_count, handover->context);
+        handover->report(withheld, withheld_count, kept_count - 1 - passed, handover->context);
     execve(path, arguments, kept);
     return -errno;
 }

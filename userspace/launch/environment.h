@@ -18,8 +18,9 @@ size_t ef_environment_blank_refused(void);
 struct ef_handover {
     char **command;
     bool always_filter; /* even if the program is envfence itself, which is not judged */
-    /* Called once before the exec, with the entries that were left out. May be NULL. */
-    void (*report)(char *const *withheld, size_t count, void *context);
+    char **stand_ins;   /* entries that take the place of those that are left out. May be NULL */
+    /* Called once before the exec, with those entries and how many were replaced. May be NULL. */
+    void (*report)(char *const *withheld, size_t count, size_t stand_ins, void *context);
     void *context;
 };
 

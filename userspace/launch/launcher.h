@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "mask/session.h"
 #include "policy/image/image.h"
 
 enum ef_verbosity {
@@ -19,16 +20,20 @@ struct ef_launcher {
     const struct ef_strings *hidden_in_repository; /* see committed.h; may be NULL */
     enum ef_verbosity verbosity;
     bool allow_new_privs;
+    struct ef_mask_session *masks; /* NULL unless the policy masks */
     /* Filled in by ef_launcher_start. */
     pid_t child;
     uint64_t fence; /* 0 if none was made: the child has then said why, and exits with 125 */
 };
 
-/* Returns once the fence stands. The caller goes on with ef_supervisor_wait. */
+/* Returns once the fence stands. The caller goes on with ef_launcher_wait. */
 int ef_launcher_start(struct ef_launcher *launcher, struct ef_error *error);
 
 /* So that whoever is at the other end of a pipe sees it close when the command closes it. */
-void ef_launcher_keep_only_stderr(void);
+void ef_launcher_keep_only_stderr(const struct ef_launcher *launcher);
+
+/* Returns the command's wait status. Meanwhile it keeps the watcher of masked files running. */
+int ef_launcher_wait(const struct ef_launcher *launcher);
 
 /* After the child has ended: has the fence removed unless it is still in use, and counts. */
 int ef_launcher_finish(const struct ef_launcher *launcher, uint64_t *violations,

@@ -136,11 +136,25 @@ static char *describe_granted(const struct ef_image *image)
     return total > 0 ? ef_format("%s %s kept from tools", text, total == 1 ? "is" : "are") : NULL;
 }
 
-static char *make_line(const struct ef_image *image, const struct list *list, bool in_full)
+static char *describe_stand_ins(struct ef_stand_in_count count)
+{
+    EF_FREE char *variables =
+        ef_format("%zu variable%s", count.variables, count.variables == 1 ? "" : "s");
+    EF_FREE char *files = ef_format("%zu file%s", count.files, count.files == 1 ? "" : "s");
+
+    if (count.variables == 0 && count.files == 0)
+        return NULL;
+    return ef_format("tools get stand-ins in %s%s%s", count.variables ? variables : "",
+                     count.variables && count.files ? " and " : "", count.files ? files : "");
+}
+
+static char *make_line(const struct ef_image *image, const struct list *list,
+                       struct ef_stand_in_count count, bool in_full)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings parts = {0};
     EF_FREE char *withheld = list->count > 0 ? describe_withheld(list, in_full) : NULL;
     EF_FREE char *granted = describe_granted(image);
+    EF_FREE char *stand_ins = describe_stand_ins(count);
     bool seals = ef_policy_seals(&image->policy);
     bool hides = false;
 
@@ -150,6 +164,8 @@ static char *make_line(const struct ef_image *image, const struct list *list, bo
         ef_strings_add(&parts, withheld);
     if (granted)
         ef_strings_add(&parts, granted);
+    if (stand_ins)
+        ef_strings_add(&parts, stand_ins);
     if (hides || seals)
         ef_strings_add(&parts, !seals  ? "secret files are closed"
                                : hides ? "secret files and outside sockets are closed"
@@ -235,10 +251,10 @@ static void explain(const struct ef_image *image, const struct withheld *item, b
 }
 
 void ef_run_summary_say(const struct ef_image *image, char *const *withheld, size_t count,
-                        bool in_full)
+                        struct ef_stand_in_count stand_ins, bool in_full)
 {
     EF_AUTO(list_clear) struct list list = sort_withheld(image, withheld, count);
-    EF_FREE char *line = make_line(image, &list, in_full);
+    EF_FREE char *line = make_line(image, &list, stand_ins, in_full);
 
     if (*line)
         ef_say("%s", line);
@@ -294,7 +310,7 @@ json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
     }
 
     EF_AUTO(list_clear) struct list list = sort_withheld(image, entries, count);
-    EF_FREE char *line = make_line(image, &list, false);
+    EF_FREE char *line = make_line(image, &list, (struct ef_stand_in_count){0}, false);
     json_t *summary =
         json_pack("{s:b, s:o, s:s, s:o, s:o}", "is_default", are_default(policies, command),
                   "command", ef_json_text(basename(command)), "protects", line, "policies",

@@ -14,10 +14,15 @@
 
 #include "policy/image/image.h"
 
+struct ef_stand_in_count {
+    size_t variables;
+    size_t files;
+};
+
 /* Of this process's environment. `policies` may be NULL. */
 json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
                             const struct ef_strings *policies);
 
 /* Says the line, for these withheld entries. With `in_full` it also gives each cause. */
 void ef_run_summary_say(const struct ef_image *image, char *const *withheld, size_t count,
-                        bool in_full);
+                        struct ef_stand_in_count stand_ins, bool in_full);

@@ -31,6 +31,12 @@ void ef_supervisor_survive_broken_pipes(void)
         signal(SIGPIPE, SIG_IGN);
 }
 
+void ef_supervisor_die_with(pid_t parent)
+{
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        raise(SIGKILL);
+}
+
 pid_t ef_supervisor_fork(void)
 {
     struct sigaction on_child;
@@ -49,9 +55,8 @@ pid_t ef_supervisor_fork(void)
 
     if (child > 0)
         return child;
-    /* SIGKILL cannot be passed on, so the kernel is asked to kill the child with its parent. */
-    if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
-        raise(SIGKILL);
+    if (child == 0)
+        ef_supervisor_die_with(parent);
     sigaction(SIGCHLD, &on_child, NULL);
     sigprocmask(SIG_SETMASK, &callers_mask, NULL);
     return child;
@@ -143,8 +148,20 @@ static void follow_stop(pid_t child, int number, bool was_asked)
         take_signal(number);
 }
 
-int ef_supervisor_wait(pid_t child)
+static pid_t keep_running(const struct ef_companion *companion, pid_t pid)
 {
+    int status = 0;
+
+    if (pid > 0 && waitpid(pid, &status, WNOHANG | WUNTRACED) != pid)
+        return pid;
+    if (pid > 0 && WIFSTOPPED(status))
+        return kill(pid, SIGCONT) == 0 ? pid : -1;
+    return companion->start(companion->context);
+}
+
+int ef_supervisor_wait(pid_t child, const struct ef_companion *companion)
+{
+    pid_t companion_pid = -1;
     bool asked_to_stop = false;
     sigset_t all;
 
@@ -154,6 +171,8 @@ int ef_supervisor_wait(pid_t child)
         siginfo_t info;
         int status = 0;
 
+        if (companion)
+            companion_pid = keep_running(companion, companion_pid);
         if (sigwaitinfo(&all, &info) < 0)
             continue;
         if (info.si_signo != SIGCHLD) {

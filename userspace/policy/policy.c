@@ -61,6 +61,29 @@ bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword)
     return false;
 }
 
+bool ef_policy_add_found(struct ef_policy *policy, enum ef_keyword keyword, const char *subject,
+                         const char *detail)
+{
+    struct ef_rule rule = ef_rule_of(keyword, subject, detail);
+    size_t at = policy->rule_count;
+
+    rule.file = EF_FOUND_FILE;
+    rule.line = 1;
+    while (at > 0 && ef_rule_compare(&policy->rules[at - 1], &rule) > 0)
+        at--;
+    if (at > 0 && ef_rule_compare(&policy->rules[at - 1], &rule) == 0)
+        return false;
+    policy->rules = ef_resize(policy->rules, policy->rule_count + 1, sizeof(rule));
+    memmove(&policy->rules[at + 1], &policy->rules[at], (policy->rule_count++ - at) * sizeof(rule));
+    policy->rules[at] = ef_rule_copy(&rule);
+    return true;
+}
+
+bool ef_policy_masks(const struct ef_policy *policy)
+{
+    return ef_policy_has(policy, EF_KEYWORD_MASK) || ef_policy_has(policy, EF_KEYWORD_MASK_FOLDER);
+}
+
 bool ef_policy_seals(const struct ef_policy *policy)
 {
     return ef_policy_has(policy, EF_KEYWORD_SEAL);

@@ -21,6 +21,19 @@
 /* The file of the rules that protect a policy's own files, and an enabled command. */
 #define EF_SEAL_FILE "(seal)"
 
+/* The file of the rules that `run` adds for what its search has found. */
+#define EF_FOUND_FILE "(found)"
+
+/*
+ * A stand-in has this word, then a digit, and then more of the alphabet. One that is to fail has a
+ * dot before the digit. The lengths count from the digit.
+ */
+#define EF_STAND_IN_WORD "envfence"
+#define EF_STAND_IN_ALPHABET "0123456789abcdefghjkmnpqrstvwxyz"
+#define EF_STAND_IN_DIGITS 8 /* the start of the alphabet that the digit is from */
+#define EF_STAND_IN_LENGTH_MIN 16
+#define EF_STAND_IN_FAILING_LENGTH 6
+
 struct ef_policy {
     char *name;
     enum ef_mode mode;
@@ -45,12 +58,17 @@ uint8_t ef_rule_bit(const struct ef_policy *policy, const struct ef_rule *rule);
 
 void ef_policy_clear(struct ef_policy *policy);
 
+/* Adds a rule of EF_FOUND_FILE in its place, and returns false if the policy has it already. */
+bool ef_policy_add_found(struct ef_policy *policy, enum ef_keyword keyword, const char *subject,
+                         const char *detail);
+
 /* Returns the first rule with this keyword and exactly this subject, or NULL. */
 const struct ef_rule *ef_policy_find(const struct ef_policy *policy, enum ef_keyword keyword,
                                      const char *subject);
 
 bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword);
 bool ef_policy_seals(const struct ef_policy *policy);
+bool ef_policy_masks(const struct ef_policy *policy);
 
 const char *ef_mode_name(enum ef_mode mode);
 /* Any letter case. Returns -EINVAL for anything but a mode's name. */

@@ -22,6 +22,8 @@ struct ef_rule ef_rule_of(enum ef_keyword keyword, const char *subject, const ch
         rule.path = (struct ef_path_rule){first, .read_only = second != NULL};
         break;
     case EF_KEYWORD_HIDE:
+    case EF_KEYWORD_MASK:
+    case EF_KEYWORD_MASK_FOLDER:
     case EF_KEYWORD_PROTECT:
     case EF_KEYWORD_WRITE_PROTECTED:
         rule.path = (struct ef_path_rule){first, .from_tools = second != NULL};
@@ -134,7 +136,7 @@ enum ef_rank ef_rule_rank(const struct ef_rule *rule)
 
 bool ef_rule_guards_path(const struct ef_rule *rule)
 {
-    return rule->keyword == EF_KEYWORD_HIDE ||
+    return rule->keyword == EF_KEYWORD_HIDE || rule->keyword == EF_KEYWORD_MASK ||
            (ef_keyword_entitles(rule->keyword) && rule->path.pattern);
 }
 
@@ -208,6 +210,8 @@ const char *ef_keyword_name(enum ef_keyword keyword)
         [EF_KEYWORD_INTERPRETER_PATH] = "(interpreter path)",
         [EF_KEYWORD_WRITE_PROTECTED] = "(write-protected)",
         [EF_KEYWORD_PROTECT] = "protect",
+        [EF_KEYWORD_MASK] = "mask",
+        [EF_KEYWORD_MASK_FOLDER] = "mask",
     };
     _Static_assert(EF_COUNT(names) == EF_KEYWORD_COUNT, "each keyword has a name");
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EF_FROM_TOOLS "from tools" /* ends a `protect` line */
+#define EF_FROM_TOOLS "from tools" /* ends a `protect` or a `mask` line */
 #define EF_READ_ONLY "read-only"   /* ends a `show` line */
 
 /* Images hold these numbers, so a new keyword goes last. */
@@ -33,6 +33,8 @@ enum ef_keyword {
     EF_KEYWORD_INTERPRETER_PATH,
     EF_KEYWORD_WRITE_PROTECTED,
     EF_KEYWORD_PROTECT,
+    EF_KEYWORD_MASK,
+    EF_KEYWORD_MASK_FOLDER, /* a `mask` whose word ends in a slash. The tables have no such rule */
     EF_KEYWORD_COUNT,
 };
 
@@ -111,7 +113,7 @@ enum ef_rank ef_rule_rank(const struct ef_rule *rule);
 /* Whether the pattern of a rule that takes patterns matches this name. */
 bool ef_rule_matches_name(const struct ef_rule *rule, const char *name);
 
-/* Whether it hides, grants or lends a path. */
+/* Whether it hides, masks, grants or lends a path. */
 bool ef_rule_guards_path(const struct ef_rule *rule);
 /* Whether it is a `protect`, or a `show` that is read-only. */
 bool ef_rule_protects(const struct ef_rule *rule);

@@ -18,6 +18,7 @@ void ef_definition_clear(struct ef_definition *definition)
     ef_set_clear(&definition->stores);
     ef_set_clear(&definition->bare_names);
     ef_set_clear(&definition->settings);
+    ef_set_clear(&definition->folders);
     ef_interner_clear(&definition->judged_names);
     free(definition->classes);
     *definition = (struct ef_definition){0};
@@ -78,7 +79,7 @@ static void add_name(struct ef_set *patterns, const char *pattern)
     ef_set_add(patterns, folded);
 }
 
-void ef_definition_add(struct ef_definition *definition, const struct ef_policy *policy)
+void ef_definition_add_words(struct ef_definition *definition, const struct ef_policy *policy)
 {
     if (!definition->shape_starts) {
         definition->shape_starts = ef_alloc(256, 256);
@@ -97,6 +98,19 @@ void ef_definition_add(struct ef_definition *definition, const struct ef_policy 
             add_name(&definition->suspects, rule->variable.name);
         else if (rule->keyword == EF_KEYWORD_HARMLESS && !rule->variable.value)
             add_name(&definition->harmless, rule->variable.name);
+    }
+}
+
+void ef_definition_add(struct ef_definition *definition, const struct ef_policy *policy)
+{
+    ef_definition_add_words(definition, policy);
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct ef_rule *rule = &policy->rules[i];
+
+        if (strcmp(rule->file, EF_FOUND_FILE) == 0)
+            continue;
+        if (rule->keyword == EF_KEYWORD_MASK_FOLDER)
+            ef_set_add(&definition->folders, rule->path.pattern);
         else if (ef_rule_guards_path(rule))
             ef_set_add(*rule->path.pattern == '/' ? &definition->stores : &definition->bare_names,
                        rule->path.pattern);

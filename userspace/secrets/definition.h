@@ -25,9 +25,10 @@ struct ef_definition {
     unsigned char *shape_starts;
     struct ef_set suspects; /* patterns, folded as by ef_pattern_fold */
     struct ef_set harmless;
-    struct ef_set stores;     /* patterns of the paths that are hidden, granted or lent */
+    struct ef_set stores;     /* patterns of the paths that are hidden, masked, granted or lent */
     struct ef_set bare_names; /* the same, of files in any folder */
     struct ef_set settings;   /* of the protected paths, which include all that those source */
+    struct ef_set folders;    /* of the folders that `mask` has searched */
     struct ef_interner judged_names;
     unsigned char *classes; /* of those */
 };
@@ -36,6 +37,8 @@ void ef_definition_clear(struct ef_definition *definition);
 
 /* Adds a policy's rules to a definition that started zeroed. It keeps no pointer into them. */
 void ef_definition_add(struct ef_definition *definition, const struct ef_policy *policy);
+/* The same, but only the rules that say what a secret is, and not where to look. */
+void ef_definition_add_words(struct ef_definition *definition, const struct ef_policy *policy);
 
 /* Takes `apiKey` for API_KEY, and `auth` for a name that ends in _AUTH. */
 enum ef_name_class ef_definition_judge_name(struct ef_definition *definition, const char *name,

@@ -23,7 +23,8 @@
 // clang-format off
 #define GIT_FUNCTIONS(X) \
     X(libgit2_init) X(repository_open) X(repository_free) X(revparse_single) \
-    X(object_type) X(object_free) X(blob_rawcontent) X(blob_rawsize)
+    X(object_type) X(object_free) X(blob_rawcontent) X(blob_rawsize) \
+    X(repository_index) X(index_get_bypath) X(index_free) X(object_lookup)
 // clang-format on
 #define POINTER(name) __typeof__(git_##name) *(name);
 #define LOOK_UP(name) &&(*(void **)&git.name = dlsym(library, "git_" #name))
@@ -35,6 +36,7 @@ static struct {
 struct question {
     char top[PATH_MAX];
     char revision[PATH_MAX + sizeof("HEAD:")];
+    enum ef_git_version version;
 };
 
 /* Each release has a name of its own, while these few functions are the same in all. */
@@ -50,11 +52,29 @@ static bool load_library(void)
     return library GIT_FUNCTIONS(LOOK_UP) && git.libgit2_init() > 0;
 }
 
+static int look_up(git_object **object, git_repository *repository, const struct question *question)
+{
+    git_index *index = NULL;
+
+    if (question->version == EF_GIT_HEAD)
+        return git.revparse_single(object, repository, question->revision);
+    if (git.repository_index(&index, repository) < 0)
+        return GIT_ERROR;
+
+    const git_index_entry *entry =
+        git.index_get_bypath(index, question->revision + strlen("HEAD:"), 0);
+    int result =
+        entry ? git.object_lookup(object, repository, &entry->id, GIT_OBJECT_ANY) : GIT_ENOTFOUND;
+
+    git.index_free(index);
+    return result;
+}
+
 /* The answer is a size or a negative errno, and then that many bytes. */
-static void answer(int socket, git_repository *repository, const char *revision)
+static void answer(int socket, git_repository *repository, const struct question *question)
 {
     git_object *object = NULL;
-    int result = repository ? git.revparse_single(&object, repository, revision) : GIT_ERROR;
+    int result = repository ? look_up(&object, repository, question) : GIT_ERROR;
     int64_t size =
         result == 0 || result == GIT_ENOTFOUND || result == GIT_EUNBORNBRANCH ? -ENOENT : -EIO;
 
@@ -99,7 +119,7 @@ static _Noreturn void serve(int socket)
             git.repository_open(&repository, question.top);
             memcpy(open_top, question.top, sizeof(open_top));
         }
-        answer(socket, repository, question.revision);
+        answer(socket, repository, &question);
         alarm(0);
     }
     _exit(EXIT_SUCCESS);
@@ -136,10 +156,10 @@ void ef_git_head_close(struct ef_git_head *head)
     head->child = 0;
 }
 
-int ef_git_head_read(struct ef_git_head *head, const char *top, const char *path, char **bytes,
-                     size_t *size)
+int ef_git_read(struct ef_git_head *head, enum ef_git_version version, const char *top,
+                const char *path, char **bytes, size_t *size)
 {
-    struct question question = {0};
+    struct question question = {.version = version};
     int64_t answered = 0;
 
     if (strlen(path) >= PATH_MAX)

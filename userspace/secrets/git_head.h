@@ -1,5 +1,6 @@
 /*
- * Reads files as git's HEAD has them, with libgit2, which runs no hook, filter or other program.
+ * Reads files as git's HEAD or index has them, with libgit2, which runs no hook, filter or other
+ * program.
  *
  * A child process loads that library at the first question. Its start costs more than all the rest
  * of `run`, and a tool may have damaged the repository, or left a FIFO in it. So the child has a
@@ -19,9 +20,14 @@ struct ef_git_head {
 /* Ends the child. A later question starts another. */
 void ef_git_head_close(struct ef_git_head *head);
 
-/* `path` lies below `top`. Yields -ENOENT if HEAD has no such file. A NUL follows the bytes. */
-int ef_git_head_read(struct ef_git_head *head, const char *top, const char *path, char **bytes,
-                     size_t *size);
+enum ef_git_version {
+    EF_GIT_HEAD,
+    EF_GIT_INDEX,
+};
+
+/* `path` lies below `top`. Yields -ENOENT if there is no such file. A NUL follows the bytes. */
+int ef_git_read(struct ef_git_head *head, enum ef_git_version version, const char *top,
+                const char *path, char **bytes, size_t *size);
 
 /* False only if the repository's index certainly lacks the file. This needs no libgit2. */
 bool ef_git_may_track(const char *top, const char *path);

@@ -40,31 +40,44 @@ void ef_secret_search_clear(struct ef_secret_search *search)
     ef_set_clear(&search->examples);
 }
 
-static size_t size_max(enum ef_file_kind kind)
+bool ef_found_file_needs_mask(const struct ef_found_file *file)
 {
-    if (kind == EF_FILE_LOG)
-        return EF_LOG_SIZE_MAX;
-    return kind < EF_FILE_LOG ? EF_SOURCE_SIZE_MAX : EF_SETTINGS_SIZE_MAX;
+    for (size_t i = 0; i < file->secrets.count; i++) {
+        if (!file->secrets.items[i].is_committed)
+            return true;
+    }
+    return false;
 }
 
-/*
- * The file may have become a FIFO since it was listed, so the open does not wait. Only its stated
- * size is read: that of /proc/kmsg and its like, which would wait too, is 0.
- */
-static int read_place(const struct ef_place *place, char **bytes, size_t *size)
+static size_t size_max(const struct ef_secret_search *search, enum ef_file_kind kind)
 {
-    EF_CLOSE int fd = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+    if (kind == EF_FILE_LOG && !search->scope.is_quick)
+        return EF_LOG_SIZE_MAX;
+    return kind <= EF_FILE_LOG ? EF_SOURCE_SIZE_MAX : EF_SETTINGS_SIZE_MAX;
+}
+
+/* The file may have become a FIFO since it was listed, so the open does not wait. */
+int ef_place_open(const struct ef_place *place)
+{
+    int fd = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+
+    return fd < 0 ? -errno : fd;
+}
+
+/* Only the stated size is read: that of /proc/kmsg and its like, which would wait, is 0. */
+static int read_place(int fd, size_t limit, char **bytes, size_t *size)
+{
     char magic[4] = "";
     struct stat file;
 
     if (fd < 0 || fstat(fd, &file) < 0)
-        return -errno;
+        return fd < 0 ? fd : -errno;
     if (!S_ISREG(file.st_mode))
         return -EINVAL;
     if ((file.st_mode & 0111) && pread(fd, magic, sizeof(magic), 0) > 0 &&
         memcmp(magic, "\177ELF", 4) == 0)
         return -ENOEXEC;
-    if ((uint64_t)file.st_size > size_max(place->kind))
+    if ((uint64_t)file.st_size > limit)
         return -EFBIG;
     *bytes = ef_resize(NULL, (size_t)file.st_size + 1, 1);
     for (*size = 0; *size < (size_t)file.st_size;) {
@@ -90,6 +103,19 @@ static bool is_in_project(const struct ef_secret_search *search, const struct ef
     return search->places.project && ef_path_is_within(place->path, search->places.project);
 }
 
+/* A home that is a repository of dotfiles is no project. */
+static bool may_be_committed(const struct ef_secret_search *search, const struct ef_place *place)
+{
+    const char *home = search->places.home;
+    EF_FREE char *top = NULL;
+
+    if (is_in_project(search, place))
+        return true;
+    if (place->area == EF_AREA_OTHER_PROJECT || place->area == EF_AREA_PROJECT)
+        top = ef_repository_around(place->path);
+    return top && !(home && ef_path_is_within(home, top));
+}
+
 /* Adds the secrets that HEAD's version of a file has. A submodule has a HEAD of its own. */
 static void add_committed(struct ef_secret_search *search, const struct ef_place *place,
                           enum ef_file_kind kind, struct ef_set *values)
@@ -98,10 +124,10 @@ static void add_committed(struct ef_secret_search *search, const struct ef_place
     EF_FREE char *bytes = NULL;
     size_t size = 0;
 
-    if (!top || (search->is_quick && !ef_git_may_track(top, place->path)))
+    if (!top || (search->scope.is_quick && !ef_git_may_track(top, place->path)))
         return;
 
-    int result = ef_git_head_read(&search->head, top, place->path, &bytes, &size);
+    int result = ef_git_read(&search->head, EF_GIT_HEAD, top, place->path, &bytes, &size);
 
     if (result < 0) {
         if (result != -ENOENT)
@@ -122,8 +148,12 @@ static void read_examples(struct ef_secret_search *search)
         const struct ef_place *place = &search->places.items[i];
         EF_AUTO(ef_found_file_clear) struct ef_found_file file = {0};
 
-        if (place->kind != EF_FILE_EXAMPLE || !is_in_project(search, place) ||
-            read_place(place, &file.bytes, &file.size) < 0)
+        if (place->kind != EF_FILE_EXAMPLE || !is_in_project(search, place))
+            continue;
+
+        EF_CLOSE int fd = ef_place_open(place);
+
+        if (read_place(fd, EF_SOURCE_SIZE_MAX, &file.bytes, &file.size) < 0)
             continue;
         /* Most examples hold only dummies, and then libgit2 need not be loaded. */
         file.secrets =
@@ -156,30 +186,27 @@ static void apply_git(struct ef_secret_search *search, const struct ef_place *pl
     secrets->count = kept;
 }
 
-static int search_as(struct ef_secret_search *search, const struct ef_place *place,
+static int search_as(struct ef_secret_search *search, const struct ef_place *place, int fd,
                      enum ef_file_kind kind, struct ef_found_file *file)
 {
     *file = (struct ef_found_file){.place = place};
 
-    int result = read_place(place, &file->bytes, &file->size);
+    int result = read_place(fd, size_max(search, place->kind), &file->bytes, &file->size);
 
     if (result < 0)
         return result;
     file->secrets = ef_find_in_file(&search->finder, name_of(place), kind, file->bytes, file->size);
-    if (file->secrets.count > 0 && is_in_project(search, place))
+    if (file->secrets.count > 0 && may_be_committed(search, place))
         apply_git(search, place, &file->secrets);
     if (file->secrets.is_whole)
         drop_bytes(file);
     return 0;
 }
 
-int ef_secret_search_file(struct ef_secret_search *search, const struct ef_place *place,
+int ef_secret_search_file(struct ef_secret_search *search, const struct ef_place *place, int fd,
                           struct ef_found_file *file)
 {
-    int result = search_as(search, place, place->kind, file);
-
-    ef_git_head_close(&search->head);
-    return result;
+    return search_as(search, place, fd, place->kind, file);
 }
 
 static void search_environment(struct ef_secret_search *search, char *const *environment,
@@ -209,7 +236,12 @@ static bool learn_from(struct ef_secret_search *search, const struct ef_place *p
     EF_AUTO(ef_found_file_clear) struct ef_found_file file = {0};
     bool was_full = search->finder.known.is_full;
 
-    if (place->kind <= EF_FILE_LOG || search_as(search, place, place->kind, &file) < 0)
+    if (place->kind <= EF_FILE_LOG)
+        return true;
+
+    EF_CLOSE int fd = ef_place_open(place);
+
+    if (search_as(search, place, fd, place->kind, &file) < 0)
         return true;
     ef_finder_learn(&search->finder, &file.secrets);
     if (!was_full && search->finder.known.is_full)
@@ -221,7 +253,8 @@ static void record(struct ef_secret_search *search, const struct ef_place *place
                    enum ef_file_kind kind)
 {
     struct ef_found_file file;
-    int result = search_as(search, place, kind, &file);
+    EF_CLOSE int fd = ef_place_open(place);
+    int result = search_as(search, place, fd, kind, &file);
 
     search->files_read += result == 0;
     if (result == -ENOEXEC)
@@ -235,21 +268,35 @@ static void record(struct ef_secret_search *search, const struct ef_place *place
         ef_found_file_clear(&file);
 }
 
+void ef_secret_search_variables(struct ef_secret_search *search, char *const *environment)
+{
+    search_environment(search, environment, true);
+    search_environment(search, environment, false);
+}
+
+static bool is_left_out(const struct ef_secret_search *search, const struct ef_place *place)
+{
+    return search->scope.skips_guarded && place->area == EF_AREA_STORE;
+}
+
 /* A copy may stand in a file that comes before the one that shows it to be secret, so it takes two
  * rounds. */
 void ef_secret_search_run(struct ef_secret_search *search, char *const *environment)
 {
     const struct ef_places *places = &search->places;
 
-    ef_places_list(&search->finder.definition, search->is_quick, &search->places, &search->gaps);
+    ef_places_list(&search->finder.definition, &search->scope, &search->places, &search->gaps);
 
     EF_FREE bool *in_full = ef_alloc(places->count, sizeof(*in_full));
 
     search_environment(search, environment, true);
     for (size_t i = 0; i < places->count; i++)
-        in_full[i] = learn_from(search, &places->items[i]);
-    for (size_t i = 0; i < places->count; i++)
-        record(search, &places->items[i], in_full[i] ? places->items[i].kind : EF_FILE_SOURCE);
+        in_full[i] =
+            !is_left_out(search, &places->items[i]) && learn_from(search, &places->items[i]);
+    for (size_t i = 0; i < places->count; i++) {
+        if (!is_left_out(search, &places->items[i]))
+            record(search, &places->items[i], in_full[i] ? places->items[i].kind : EF_FILE_SOURCE);
+    }
     search_environment(search, environment, false);
     ef_git_head_close(&search->head);
 }

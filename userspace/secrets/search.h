@@ -22,14 +22,10 @@ struct ef_found_variable {
     struct ef_secrets secrets;
 };
 
-/* It starts zeroed. The caller adds policies to `finder.definition`, and may set `is_quick`. */
+/* It starts zeroed. The caller adds policies to `finder.definition`, and may set `scope`. */
 struct ef_secret_search {
     struct ef_finder finder;
-    /*
-     * For the start of a run. Transcripts, histories and logs are then left out, and git is not
-     * asked about a file that its index lacks.
-     */
-    bool is_quick;
+    struct ef_scope scope; /* if it is quick, git is not asked about a file that its index lacks */
 
     struct ef_found_file *files;
     size_t file_count;
@@ -50,9 +46,19 @@ void ef_secret_search_clear(struct ef_secret_search *search);
 /* Runs once for a search. It cannot fail: what it could not look at is in `gaps`. */
 void ef_secret_search_run(struct ef_secret_search *search, char *const *environment);
 
+/* The same for the environment alone. */
+void ef_secret_search_variables(struct ef_secret_search *search, char *const *environment);
+
+/* Returns a descriptor for ef_secret_search_file, or a negative errno. */
+int ef_place_open(const struct ef_place *place);
+
 /*
  * Reads one file, as after a change. `place` must outlive the result. Yields -EFBIG past the bound
- * for its kind, -ENOEXEC for a program, and -EINVAL for anything but a regular file.
+ * for its kind, -ENOEXEC for a program, and -EINVAL for anything but a regular file. The caller
+ * closes `head` after the last.
  */
-int ef_secret_search_file(struct ef_secret_search *search, const struct ef_place *place,
+int ef_secret_search_file(struct ef_secret_search *search, const struct ef_place *place, int fd,
                           struct ef_found_file *file);
+
+/* Whether it has a secret that git's HEAD does not have in that file. */
+bool ef_found_file_needs_mask(const struct ef_found_file *file);

@@ -4,19 +4,16 @@
 #include <nettle/hmac.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "policy/policy.h"
 
-#define WORD "envfence"
-#define WORD_LENGTH (sizeof(WORD) - 1)
-#define DIGEST_LENGTH_MIN 16
+#define WORD_LENGTH (sizeof(EF_STAND_IN_WORD) - 1)
 #define USUAL_LENGTH 64
-#define FAILING_DIGEST_LENGTH 6
 
 /* The first byte is a digit, which tells a stand-in from a name such as `envfence.policy`. */
 static void write_digest(const struct ef_stand_in_key *key, const char *value, char *out,
                          size_t length)
 {
-    static const char alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+    static const char alphabet[] = EF_STAND_IN_ALPHABET;
     struct hmac_sha256_ctx context;
     uint8_t block[SHA256_DIGEST_SIZE] = {0};
 
@@ -27,7 +24,8 @@ static void write_digest(const struct ef_stand_in_key *key, const char *value, c
             hmac_sha256_update(&context, sizeof(block), block);
             hmac_sha256_digest(&context, sizeof(block), block);
         }
-        out[i] = alphabet[block[i % sizeof(block)] % (i == 0 ? 8 : 32)];
+        out[i] =
+            alphabet[block[i % sizeof(block)] % (i == 0 ? EF_STAND_IN_DIGITS : strlen(alphabet))];
     }
     explicit_bzero(&context, sizeof(context));
 }
@@ -39,13 +37,14 @@ char *ef_stand_in_make(const struct ef_stand_in_key *key, const struct ef_secret
     size_t length = secret->prefix_length > 0 ? strlen(secret->value) : USUAL_LENGTH;
 
     if (fails)
-        length = start + FAILING_DIGEST_LENGTH;
-    else if (length < start + DIGEST_LENGTH_MIN)
-        length = start + DIGEST_LENGTH_MIN;
+        length = start + EF_STAND_IN_FAILING_LENGTH;
+    else if (length < start + EF_STAND_IN_LENGTH_MIN)
+        length = start + EF_STAND_IN_LENGTH_MIN;
 
     char *stand_in = ef_alloc(length + 1, 1);
 
-    memcpy(mempcpy(stand_in, secret->value, secret->prefix_length), WORD ".", WORD_LENGTH + fails);
+    memcpy(mempcpy(stand_in, secret->value, secret->prefix_length), EF_STAND_IN_WORD ".",
+           WORD_LENGTH + fails);
     write_digest(key, secret->value, stand_in + start, length - start);
     return stand_in;
 }
@@ -65,10 +64,10 @@ bool ef_holds_stand_in(const char *text, size_t length)
 {
     const char *end = text + length;
 
-    while ((text = memmem(text, (size_t)(end - text), WORD, WORD_LENGTH))) {
+    while ((text = memmem(text, (size_t)(end - text), EF_STAND_IN_WORD, WORD_LENGTH))) {
         text += WORD_LENGTH;
-        if (is_digest(text, end, DIGEST_LENGTH_MIN) ||
-            (text < end && *text == '.' && is_digest(text + 1, end, FAILING_DIGEST_LENGTH)))
+        if (is_digest(text, end, EF_STAND_IN_LENGTH_MIN) ||
+            (text < end && *text == '.' && is_digest(text + 1, end, EF_STAND_IN_FAILING_LENGTH)))
             return true;
     }
     return false;

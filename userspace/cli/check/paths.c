@@ -2,19 +2,23 @@
 
 #include <stdio.h>
 
-#include "advice/access.h"
 #include "base/json.h"
 
 /* Returns its entry in the JSON. */
-static json_t *judge(const struct ef_image *image, const char *given, bool is_socket,
-                     bool is_entitled)
+static json_t *judge(const struct ef_image *image, struct ef_survey *survey, const char *given,
+                     bool is_socket, bool is_entitled)
 {
     EF_AUTO(ef_access_clear) struct ef_access access = ef_access_find(image, given, is_socket);
     EF_FREE char *location = access.rule ? ef_rule_location(access.rule) : NULL;
-    EF_FREE char *who = ef_access_describe(&access);
-    bool violates = !access.is_open && !(is_entitled && access.verdict.granted);
+    enum ef_outcome outcome = ef_survey_foretell(survey, &access);
+    EF_FREE char *who = outcome == EF_OUTCOME_OPEN   ? ef_strdup("every tool")
+                        : outcome == EF_OUTCOME_COPY ? ef_strdup("tools, as a copy")
+                                                     : ef_access_describe(&access);
+    bool is_for_holders = access.verdict.granted || access.verdict.mask == EF_MASKED_FROM_TOOLS;
+    bool violates = outcome != EF_OUTCOME_OPEN && !(is_entitled && is_for_holders);
     const char *reason = access.verdict.access == EF_PATH_SEALED ? ef_reason_name(EF_REASON_DENIED)
                          : access.verdict.granted ? ef_reason_name(EF_REASON_NOT_GRANTED)
+                         : access.verdict.mask    ? "masked"
                                                   : "hidden";
 
     const struct ef_rule *protection = access.protection;
@@ -48,7 +52,8 @@ static void print_table(const json_t *rows)
     }
 }
 
-int ef_check_paths(const struct ef_call *call, const struct ef_image *image)
+int ef_check_paths(const struct ef_call *call, const struct ef_image *image,
+                   struct ef_survey *survey)
 {
     json_auto_t *rows = json_array();
     json_int_t violations = 0;
@@ -60,7 +65,8 @@ int ef_check_paths(const struct ef_call *call, const struct ef_image *image)
         const struct ef_strings *given = ef_call_values(call, is_socket ? "socket" : "path");
 
         for (size_t i = 0; i < given->count; i++) {
-            json_t *row = judge(image, given->items[i], is_socket, ef_call_has(call, "entitled"));
+            json_t *row =
+                judge(image, survey, given->items[i], is_socket, ef_call_has(call, "entitled"));
 
             json_array_append_new(rows, row);
             violations += json_object_get(row, "reason") != NULL;

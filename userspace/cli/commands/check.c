@@ -161,6 +161,7 @@ static int run_check(const struct ef_call *call)
     EF_AUTO(ef_strings_clear) struct ef_strings entries = {0};
     EF_AUTO(report_clear)
     struct report report = {.image = &image, .insider = ef_call_has(call, "insider")};
+    EF_AUTO(ef_survey_clear) struct ef_survey survey = {0};
     struct ef_load load = {
         .policies = &(struct ef_strings){.items = call->operands, .count = 1},
         .subject = EF_SUBJECT_CALLER,
@@ -169,10 +170,14 @@ static int run_check(const struct ef_call *call)
 
     if (strchr(call->operands[0], '=') && access(call->operands[0], F_OK) < 0)
         return ef_call_reject(call, "the policy comes first, before any NAME=VALUE");
+    if (ef_call_has(call, "path")) {
+        load.search = ef_survey_run;
+        load.search_context = &survey;
+    }
     if (ef_image_load(&load, &image) < 0)
         return EF_EXIT_USAGE;
     if (ef_call_has(call, "path") || ef_call_has(call, "socket"))
-        return ef_check_paths(call, &image);
+        return ef_check_paths(call, &image, &survey);
 
     int status = ef_check_read_entries(
         call, image.tables, report.insider ? EF_START_INSIDER : EF_START_OUTSIDER, &entries);

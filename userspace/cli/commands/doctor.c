@@ -2,11 +2,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "advice/agents.h"
 #include "base/colour.h"
+#include "base/descriptor.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -22,6 +24,8 @@
 #include "host/kernel.h"
 #include "host/query.h"
 #include "loader/programs.h"
+#include "mask/mounter.h"
+#include "mount_helper/protocol.h"
 #include "policy/lint/escape_sockets.h"
 #include "policy/resolve/lend_clients.h"
 
@@ -185,6 +189,23 @@ static bool check_daemon(void)
     return failed;
 }
 
+static void check_masks(void)
+{
+    static const char remedy[] =
+        "install the package, or run `sudo make install`; either gives " EF_HELPER_NAME
+        " CAP_SYS_ADMIN";
+    struct ef_error error;
+    EF_CLOSE int helper = ef_mounter_find_program(&error);
+
+    if (helper < 0)
+        report(GRADE_WARN, "masks", remedy, "%s, so masked files are hidden", error.text);
+    else if (getuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0UL, 0UL, 0UL, 0UL) == 1)
+        report(GRADE_WARN, "masks", "start `envfence run` outside this fence, sandbox or unit",
+               "no program can gain a capability here, so masked files are hidden");
+    else
+        report(GRADE_OK, "masks", "", EF_HELPER_NAME " can mount copies with stand-ins");
+}
+
 static void check_perf(void)
 {
     EF_FREE char *level = NULL;
@@ -260,6 +281,7 @@ static int run_doctor(const struct ef_call *call)
         return ef_call_reject(call, "--yes goes with --fix");
     for (size_t i = 0; i < EF_COUNT(checks); i++)
         failed |= checks[i]();
+    check_masks();
     check_perf();
     check_services();
     check_agents();

@@ -201,9 +201,9 @@ static int learn_from_command(struct learner *learner, char **command, bool with
         unsetenv(inherited.items[i]);
     if (launch(learner, &launcher, withholds ? &(struct ef_strings){0} : &inherited) < 0)
         return EF_EXIT_NOT_STARTED;
-    ef_launcher_keep_only_stderr();
+    ef_launcher_keep_only_stderr(&launcher);
     if (launcher.fence == 0)
-        return ef_supervisor_imitate(ef_supervisor_wait(launcher.child));
+        return ef_supervisor_imitate(ef_launcher_wait(&launcher));
 
     int status = ef_observations_follow(&learner->observations, &launcher);
 

@@ -105,6 +105,7 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
     EF_AUTO(ef_secret_server_clear) struct ef_secret_server server = ef_secret_server_plan();
     EF_AUTO(ef_strings_clear) struct ef_strings hidden_in_repository = {0};
+    EF_AUTO(ef_mask_session_clear) struct ef_mask_session masks;
     const char *mode = ef_call_value(call, "mode");
     struct ef_error error;
     struct ef_launcher launcher = {
@@ -115,12 +116,13 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         .verbosity = verbosity_of(call),
         .allow_new_privs = ef_call_has(call, "allow-new-privs"),
     };
-    const struct ef_load load = {
+    struct ef_load load = {
         .policies = policies,
         .allows = ef_call_values(call, "allow"),
         .grants = ef_call_values(call, "grant"),
         .shows = ef_call_values(call, "show"),
         .hides = ef_call_values(call, "hide"),
+        .masks = ef_call_values(call, "mask"),
         .lends = ef_call_values(call, "lend"),
         .server_folder = server.folder,
         /*
@@ -137,6 +139,7 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         .diagnostics = stderr,
     };
 
+    ef_mask_session_open(&masks, &load, &image);
     ef_supervisor_survive_broken_pipes();
     if (ef_call_has(call, "quiet") && ef_call_has(call, "verbose"))
         return ef_call_reject(call, "--quiet and --verbose contradict each other");
@@ -148,6 +151,8 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
     launcher.mode = image.policy.mode;
     if (mode && ef_mode_parse(mode, &launcher.mode) < 0)
         return ef_call_reject(call, "--mode takes enforce, audit or strip");
+    if (ef_mask_session_prepare(&masks, launcher.mode))
+        launcher.masks = &masks;
     if (launcher.verbosity != EF_VERBOSITY_QUIET && launcher.mode != EF_MODE_AUDIT)
         ef_escape_warning_print(&image);
     if ((launcher.mode != EF_MODE_AUDIT &&
@@ -157,9 +162,8 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         return EF_EXIT_NOT_STARTED;
     }
     ef_secret_server_serve(&server, &image, launcher.fence);
-    ef_launcher_keep_only_stderr();
-    return conclude(&launcher, ef_supervisor_wait(launcher.child),
-                    ef_call_has(call, "fail-on-violation"));
+    ef_launcher_keep_only_stderr(&launcher);
+    return conclude(&launcher, ef_launcher_wait(&launcher), ef_call_has(call, "fail-on-violation"));
 }
 
 static int run_run(const struct ef_call *call)
@@ -209,6 +213,11 @@ const struct ef_command ef_command_run = {
             {.name = "hide",
              .argument = "PATH",
              .help = "add a 'hide' rule",
+             .repeats = true,
+             .completion = EF_COMPLETE_FILE},
+            {.name = "mask",
+             .argument = "PATH",
+             .help = "add a 'mask' rule, for a file or a FOLDER/",
              .repeats = true,
              .completion = EF_COMPLETE_FILE},
             {.name = "show",

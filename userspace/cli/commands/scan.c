@@ -51,8 +51,12 @@ static int run_scan(const struct ef_call *call)
     EF_AUTO(ef_image_clear) struct ef_image known = {0};
     EF_AUTO(ef_image_clear) struct ef_image judged = {0};
     const struct ef_strings usual = {(char *[]){"agent", "sealed", NULL}, 2};
+    EF_AUTO(ef_survey_clear) struct ef_survey survey = {0};
     const struct ef_load load = {
         .policies = &policies,
+        .masks = ef_call_values(call, "mask"),
+        .search = ef_survey_run,
+        .search_context = &survey,
         .allows = ef_call_values(call, "allow"),
         .grants = ef_call_values(call, "grant"),
         .shows = ef_call_values(call, "show"),
@@ -73,9 +77,10 @@ static int run_scan(const struct ef_call *call)
     /* A policy that guards less must not make the secrets fewer. */
     ef_definition_add(&search.finder.definition, &known.policy);
     ef_definition_add(&search.finder.definition, &judged.policy);
+    search.scope.more = survey.search.scope.more;
     ef_secret_search_run(&search, environ);
 
-    json_auto_t *report = ef_scan_report(&search, &known, &judged);
+    json_auto_t *report = ef_scan_report(&search, &known, &judged, &survey);
 
     if (ef_call_has(call, "json")) {
         json_dumpf(report, stdout, JSON_COMPACT);
@@ -117,6 +122,11 @@ const struct ef_command ef_command_scan = {
             {.name = "grant", .argument = "WORDS", .help = "as for 'run'", .repeats = true},
             {.name = "lend", .argument = "WORDS", .help = "as for 'run'", .repeats = true},
             {.name = "hide",
+             .argument = "PATH",
+             .help = "as for 'run'",
+             .repeats = true,
+             .completion = EF_COMPLETE_FILE},
+            {.name = "mask",
              .argument = "PATH",
              .help = "as for 'run'",
              .repeats = true,

@@ -102,7 +102,7 @@ int ef_observations_follow(struct ef_observations *observations, const struct ef
     if (!follows)
         ef_say("cannot follow the events: %s", error.text);
 
-    int status = ef_supervisor_wait(launcher->child);
+    int status = ef_launcher_wait(launcher);
     int counted = ef_launcher_finish(launcher, &violations, &error);
 
     if (follows)

@@ -4,23 +4,28 @@
 #include <sys/stat.h>
 
 #include "advice/access.h"
+#include "base/descriptor.h"
 #include "base/json.h"
+#include "mask/mounter.h"
 #include "policy/match.h"
 #include "policy/path_pattern.h"
+#include "secrets/copy.h"
 
 struct report {
     const struct ef_image *judged;
+    struct ef_survey *survey;
     struct ef_set paths;
     json_t *found;
 };
 
 /* Under audit nothing is kept from anybody. */
-static json_t *add_finding(struct report *report, const char *kind, const char *name, bool is_open,
-                           const char *who, const struct ef_rule *rule,
+static json_t *add_finding(struct report *report, const char *kind, const char *name,
+                           enum ef_outcome outcome, const char *who, const struct ef_rule *rule,
                            const struct ef_secrets *secrets)
 {
     EF_FREE char *location = rule ? ef_rule_location(rule) : NULL;
     json_t *list = json_array();
+    bool is_open = outcome == EF_OUTCOME_OPEN;
 
     for (size_t i = 0; secrets && i < secrets->count; i++) {
         const struct ef_secret *secret = &secrets->items[i];
@@ -36,8 +41,9 @@ static json_t *add_finding(struct report *report, const char *kind, const char *
     is_open |= report->judged->policy.mode == EF_MODE_AUDIT;
 
     json_t *finding =
-        json_pack("{s:s, s:o, s:b, s:s, s:o*, s:o}", "kind", kind, "name", ef_json_text(name),
-                  "reachable", is_open, "open_to", is_open ? "every tool" : who, "rule",
+        json_pack("{s:s, s:o, s:b, s:b, s:s, s:o*, s:o}", "kind", kind, "name", ef_json_text(name),
+                  "reachable", is_open, "stand_in", outcome == EF_OUTCOME_COPY && !is_open,
+                  "open_to", is_open ? "every tool" : who, "rule",
                   location && !is_open ? ef_json_text(location) : NULL, "secrets", list);
 
     json_array_append_new(report->found, finding);
@@ -53,8 +59,14 @@ static void add_path(struct report *report, const char *path, const struct ef_se
     if (stat(access.path, &file) < 0 || !ef_set_add(&report->paths, access.path))
         return;
 
+    enum ef_outcome outcome = ef_survey_foretell(report->survey, &access);
+
+    /* A masked store has been read, so it is known to hold no secret. */
+    if (access.verdict.mask && outcome == EF_OUTCOME_OPEN && !secrets)
+        return;
+
     json_t *finding = add_finding(report, S_ISDIR(file.st_mode) ? "folder" : "file", access.path,
-                                  access.is_open, who, access.rule, secrets);
+                                  outcome, who, access.rule, secrets);
 
     if (secrets)
         json_object_set_new(finding, "whole", json_boolean(secrets->is_whole));
@@ -79,6 +91,21 @@ static void add_stores(struct report *report, const struct ef_image *known)
     }
 }
 
+/* The command of `run` gets the real value of a granted name, which its tools then lack. */
+static bool gets_stand_in(const struct report *report, const struct ef_found_variable *variable,
+                          const struct ef_rule *rule)
+{
+    const struct ef_image *image = report->judged;
+    size_t size = 0;
+    EF_FREE char *value =
+        ef_copy_with_stand_ins(&(struct ef_stand_in_key){0}, variable->value,
+                               strlen(variable->value), &variable->secrets, &size);
+    EF_FREE char *entry = ef_format("%s=%s", variable->name, value);
+
+    return report->survey->has_run && !(rule && ef_keyword_is_grant(rule->keyword)) &&
+           ef_tables_match(image->tables, EF_START_OUTSIDER, entry).reason == EF_REASON_NONE;
+}
+
 /* A tool has a variable if it comes in, and the command may pass it on. */
 static void add_variable(struct report *report, const struct ef_found_variable *variable)
 {
@@ -91,8 +118,11 @@ static void add_variable(struct report *report, const struct ef_found_variable *
 
     if (verdict.reason == EF_REASON_NOT_GRANTED)
         who = rule->keyword == EF_KEYWORD_LEND ? "its lend clients" : "its holders";
-    add_finding(report, "variable", variable->name, verdict.reason == EF_REASON_NONE, who, rule,
-                &variable->secrets);
+    add_finding(report, "variable", variable->name,
+                verdict.reason == EF_REASON_NONE        ? EF_OUTCOME_OPEN
+                : gets_stand_in(report, variable, rule) ? EF_OUTCOME_COPY
+                                                        : EF_OUTCOME_CLOSED,
+                who, rule, &variable->secrets);
 }
 
 static json_t *list_gaps(const struct ef_gaps *gaps)
@@ -108,9 +138,11 @@ static json_t *list_gaps(const struct ef_gaps *gaps)
 }
 
 json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
-                       const struct ef_image *judged)
+                       const struct ef_image *judged, struct ef_survey *survey)
 {
-    struct report report = {.judged = judged, .found = json_array()};
+    struct ef_error trouble;
+    EF_CLOSE int helper = ef_mounter_find_program(&trouble);
+    struct report report = {.judged = judged, .survey = survey, .found = json_array()};
     const char *project = search->places.project;
 
     for (size_t i = 0; i < search->file_count; i++)
@@ -119,9 +151,11 @@ json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_im
     for (size_t i = 0; i < search->variable_count; i++)
         add_variable(&report, &search->variables[i]);
     ef_set_clear(&report.paths);
-    return json_pack(
-        "{s:i, s:o, s:o, s:o?, s:I, s:I, s:o}", "v", 1, "policy", ef_json_text(judged->policy.name),
-        "found", report.found, "project", project ? ef_json_text(project) : NULL, "files_read",
-        (json_int_t)search->files_read, "files_unread", (json_int_t)search->gaps.unread_files,
-        "not_searched", list_gaps(&search->gaps));
+    return json_pack("{s:i, s:o, s:o, s:o?, s:I, s:I, s:o, s:o*}", "v", 1, "policy",
+                     ef_json_text(judged->policy.name), "found", report.found, "project",
+                     project ? ef_json_text(project) : NULL, "files_read",
+                     (json_int_t)search->files_read, "files_unread",
+                     (json_int_t)search->gaps.unread_files, "not_searched",
+                     list_gaps(&search->gaps), "no_copies",
+                     survey->has_run && helper < 0 ? ef_json_message(trouble.text) : NULL);
 }

@@ -3,14 +3,15 @@
 
 #include <jansson.h>
 
+#include "mask/survey.h"
 #include "policy/image/image.h"
-#include "secrets/search.h"
 
 /*
  * `known` is the policy whose stores are listed whatever they hold, and `judged` the one that a
- * tool would run under. Every string in the result is escaped, and none is a value.
+ * tool would run under, which was loaded with `survey`. Every string in the result is escaped, and
+ * none is a value.
  */
 json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
-                       const struct ef_image *judged);
+                       const struct ef_image *judged, struct ef_survey *survey);
 
 void ef_scan_print(const json_t *report);

@@ -11,6 +11,7 @@ struct tally {
     size_t rows;
     size_t reachable;
     size_t committed;
+    size_t copies;
 };
 
 static bool is_set(const json_t *object, const char *key)
@@ -23,8 +24,11 @@ static void print_start(const json_t *finding)
     bool is_open = is_set(finding, "reachable");
 
     printf("%s%-11s%s  %-24s  %s", ef_colour(stdout, is_open ? EF_COLOUR_RED : EF_COLOUR_GREEN),
-           is_open ? "the value" : "a refusal", ef_colour(stdout, EF_COLOUR_RESET),
-           ef_json_string(finding, "open_to"), ef_json_string(finding, "name"));
+           is_open                       ? "the value"
+           : is_set(finding, "stand_in") ? "a stand-in"
+                                         : "a refusal",
+           ef_colour(stdout, EF_COLOUR_RESET), ef_json_string(finding, "open_to"),
+           ef_json_string(finding, "name"));
 }
 
 static void print_finding(const json_t *finding, struct tally *tally)
@@ -36,6 +40,7 @@ static void print_finding(const json_t *finding, struct tally *tally)
     size_t index = 0;
 
     tally->rows += rows;
+    tally->copies += !is_variable && is_set(finding, "stand_in");
     tally->reachable += is_set(finding, "reachable") ? rows : 0;
     if (is_variable || json_array_size(secrets) == 0) {
         print_start(finding);
@@ -92,6 +97,9 @@ void ef_scan_print(const json_t *report)
                ef_json_string(report, "policy"), tally.reachable, tally.rows);
     else
         puts("No secret was found in what was read.");
+    if (tally.copies > 0 && *ef_json_string(report, "no_copies"))
+        printf("Here %s, so a tool gets a refusal for each file that would have stand-ins.\n",
+               ef_json_string(report, "no_copies"));
     if (tally.committed > 0)
         printf("git has committed %zu of them. No fence keeps those from a tool, so revoke any "
                "that is real.\n",

@@ -40,6 +40,14 @@ static const char *explain(const struct ef_event *event)
         return "A hidden or protected path leads through here. So the fence cannot move a folder\n"
                "here or away, make or remove a link here, or take its owner's access. Do that\n"
                "outside the fence.";
+    case EF_CAUSE_MASKED:
+        return "This file is masked. Tools read a copy with stand-ins, and cannot write, delete "
+               "or\n"
+               "rename the real one. There is no copy of a file that is secret as a whole, such "
+               "as\n"
+               "a key, of the agent's own settings, or of one that `run` has not looked at: in\n"
+               "another project, in a tag or a nested run, or for a moment after you changed it.\n"
+               "`envfence check POLICY --path FILE` tells what a tool gets.";
     case EF_CAUSE_UNJUDGED:
         return "The fence could not tell which rule holds for this file, so no line can open it.\n"
                "That happens inside more than four fences, and for a file that NFS has renamed\n"
@@ -64,7 +72,7 @@ bool ef_why_print_file(const struct ef_event *event, struct ef_policy_lookup *lo
     bool is_protected = event->cause == EF_CAUSE_PROTECTED || event->cause == EF_CAUSE_FROM_TOOLS;
 
     puts(explain(event));
-    if (event->cause > EF_CAUSE_HIDDEN && !is_protected)
+    if (event->cause > EF_CAUSE_HIDDEN && event->cause != EF_CAUSE_MASKED && !is_protected)
         return false;
     putchar('\n');
     if (!show || !*event->rule) {

@@ -46,7 +46,7 @@ static void read_rules(struct ef_loaded_image *image)
             image->ref.guards |= EF_GUARD_SEAL;
         if (keyword == EF_KEYWORD_LEND)
             image->ref.guards |= EF_GUARD_LOANS;
-        if (keyword == EF_KEYWORD_PROTECT && image->policy.rules[i].path.from_tools)
+        if (image->policy.rules[i].path.from_tools)
             image->ref.guards |= EF_GUARD_COMMAND;
         if (ef_rule_needs_file_guard(&image->policy.rules[i]))
             image->ref.guards |= EF_GUARD_PATHS;

@@ -10,6 +10,7 @@
 #include "daemon/requests/start_run.h"
 #include "daemon/requests/status.h"
 #include "daemon/requests/tags.h"
+#include "daemon/requests/update_run.h"
 #include "daemon/state/runs.h"
 
 json_t *ef_dispatch_refusal(const struct ef_error *error)
@@ -52,7 +53,7 @@ static int check_authority(const struct ef_guard *guard, const struct ef_peer *p
     if (verb == EF_VERB_STATUS || verb == EF_VERB_EVENTS || verb == EF_VERB_RUN ||
         verb == EF_VERB_FINISH || verb == EF_VERB_RUNS)
         return 0;
-    if (peer->credentials.uid != 0 && verb != EF_VERB_CONTAINER)
+    if (peer->credentials.uid != 0 && verb != EF_VERB_CONTAINER && verb != EF_VERB_UPDATE)
         return ef_fail(error, -EPERM, "only root may %s", ef_verb_name(verb));
 
     int fences = fences_of(guard, peer, NULL, error);
@@ -124,6 +125,8 @@ static int carry_out(const struct ef_services *services, const struct ef_peer *p
         return subscribe(services->registry->guard, peer, request, reply, error);
     case EF_VERB_RUN:
         return ef_start_run(services->runs, peer, request, reply->answer, error);
+    case EF_VERB_UPDATE:
+        return ef_update_run(services->registry, peer->credentials.uid, request, error);
     case EF_VERB_FINISH:
         return finish(services, peer->credentials.uid, request->fence, reply, error);
     case EF_VERB_RUNS:

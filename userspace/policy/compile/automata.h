@@ -8,6 +8,9 @@
 #include "policy/policy.h"
 #include "policy/resolve/mounts.h"
 
+/* The last start. Those between enum ef_start and this one are for the passes over a program. */
+#define EF_NFA_START_STAND_IN (EF_NFA_STARTS_MAX - 1)
+
 struct ef_compilation {
     const struct ef_policy *policy;
     const struct ef_mounts *mounts;
@@ -16,6 +19,7 @@ struct ef_compilation {
      * their ends can share states.
      */
     uint32_t *first_of_line;
+    uint16_t after_refusal; /* the `next_pass` of a refused entry, for stand-ins; or 0 */
 };
 
 typedef void ef_automaton_make(struct ef_nfa *nfa, const struct ef_compilation *compilation);
@@ -26,6 +30,7 @@ ef_automaton_make ef_programs_make;  /* the path of a program, for grants */
 ef_automaton_make ef_clients_make;   /* the same, for `lend` */
 ef_automaton_make ef_loaders_make;   /* NAME=VALUE in the environment of a lend client */
 ef_automaton_make ef_paths_make;     /* files and sockets */
+ef_automaton_make ef_stand_ins_make; /* NAME=VALUE, once it has been refused */
 
 /* In variables.c. Spares most entries the second reading of their name. */
 void ef_variables_lead_into_values(struct ef_tables *tables);

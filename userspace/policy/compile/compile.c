@@ -39,6 +39,7 @@ static const struct ef_nfa *make_nfa(struct ef_compiler *compiler, enum ef_autom
         [EF_AUTOMATON_VARIABLES] = ef_variables_make, [EF_AUTOMATON_VALUES] = ef_values_make,
         [EF_AUTOMATON_PROGRAMS] = ef_programs_make,   [EF_AUTOMATON_CLIENTS] = ef_clients_make,
         [EF_AUTOMATON_LOADERS] = ef_loaders_make,     [EF_AUTOMATON_PATHS] = ef_paths_make,
+        [EF_AUTOMATON_STAND_INS] = ef_stand_ins_make,
     };
     _Static_assert(EF_COUNT(makers) == EF_AUTOMATON_COUNT, "each automaton has a maker");
     struct ef_compilation *compilation = &compiler->compilation;
@@ -46,7 +47,8 @@ static const struct ef_nfa *make_nfa(struct ef_compiler *compiler, enum ef_autom
 
     if (!compilation->first_of_line)
         compilation->first_of_line = find_firsts_of_lines(compilation->policy);
-    nfa->context = compilation->policy;
+    compilation->after_refusal = ef_policy_masks(compilation->policy) ? EF_NFA_START_STAND_IN : 0;
+    nfa->context = compilation;
     makers[automaton](nfa, compilation);
     nfa->owner = (uint32_t)compilation->policy->rule_count;
     return nfa;
@@ -59,8 +61,10 @@ struct ef_entry_verdict ef_compiler_match(struct ef_compiler *compiler, enum ef_
     union ef_verdict pass;
 
     do {
-        enum ef_automaton automaton =
-            verdict.next_pass ? EF_AUTOMATON_VALUES : EF_AUTOMATON_VARIABLES;
+        enum ef_automaton automaton = !verdict.next_pass ? EF_AUTOMATON_VARIABLES
+                                      : verdict.next_pass == EF_START_VALUE
+                                          ? EF_AUTOMATON_VALUES
+                                          : EF_AUTOMATON_STAND_INS;
         struct ef_subsets *subsets = &compiler->dfas[automaton].subsets;
 
         if (!subsets->nfa)
@@ -89,12 +93,13 @@ int ef_policy_compile(const struct ef_policy *policy, const struct ef_mounts *mo
 {
     EF_AUTO(ef_compiler_clear)
     struct ef_compiler compiler = {.compilation = {.policy = policy, .mounts = mounts}};
+    size_t count = ef_policy_masks(policy) ? EF_AUTOMATON_COUNT : EF_AUTOMATON_STAND_INS;
     int result = 0;
 
-    for (enum ef_automaton i = 0; result == 0 && i < EF_AUTOMATON_COUNT; i++)
+    for (enum ef_automaton i = 0; result == 0 && i < count; i++)
         result = ef_dfa_build(make_nfa(&compiler, i), &compiler.dfas[i]);
     if (result == 0)
-        result = ef_dfas_pack(compiler.dfas, EF_AUTOMATON_COUNT, tables);
+        result = ef_dfas_pack(compiler.dfas, count, tables);
     if (result < 0) {
         *culprit = find_culprit(&compiler);
         return result;

@@ -11,6 +11,7 @@ enum ef_automaton {
     EF_AUTOMATON_CLIENTS,
     EF_AUTOMATON_LOADERS,
     EF_AUTOMATON_PATHS,
+    EF_AUTOMATON_STAND_INS, /* it is last, since only a policy that masks has it */
     EF_AUTOMATON_COUNT,
 };
 

@@ -12,6 +12,7 @@ enum label {
     /* The subject of the rest is the rule. Of those that restrict changes, the strictest is first.
      */
     LABEL_GUARDED,
+    LABEL_MASKED,
     LABEL_WRITE_PROTECTED,
     LABEL_FROM_TOOLS,
     LABEL_ABOVE,
@@ -143,6 +144,9 @@ static void add_guard(const struct question *question, uint32_t index)
         add_path(question, rule, label_for(LABEL_SHOWN, 0));
     } else if (rule->keyword == EF_KEYWORD_WRITE_PROTECTED) {
         add_path(question, rule, label_for(LABEL_WRITE_PROTECTED, index));
+    } else if (rule->keyword == EF_KEYWORD_MASK) {
+        add_path(question, rule,
+                 label_for(LABEL_MASKED, question->compilation->first_of_line[index]));
     } else if (ef_rule_guards_path(rule)) {
         add_path(question, rule, label_for(LABEL_GUARDED, index));
         question->nfa->initial.path.granted_paths |= ef_bit(ef_rule_bit(policy, rule));
@@ -198,8 +202,9 @@ static size_t depth_of(const struct ef_rule *rule)
     return depth;
 }
 
-/* A grant or a `lend` opens what is hidden, unless a `hide` names something deeper within it. */
-static void apply_guards(const struct ef_policy *policy, const struct ef_label *labels,
+/* A grant or a `lend` opens what is hidden, unless a `hide` names something deeper within it.
+ * Returns false if no such rule matches. */
+static bool apply_guards(const struct ef_policy *policy, const struct ef_label *labels,
                          size_t count, struct ef_path_verdict *verdict)
 {
     const struct ef_rule *rules = policy->rules;
@@ -223,19 +228,40 @@ static void apply_guards(const struct ef_policy *policy, const struct ef_label *
         if (!first || rule < first)
             first = rule;
     }
-    verdict->access = EF_PATH_GUARDED;
+    if (!first && !hide)
+        return false;
     verdict->rule = (uint16_t)((first ? first : hide) - rules);
     verdict->grant = first ? ef_rule_bit(policy, first) : EF_NO_BIT;
+    return true;
+}
+
+/* An agent's preset adds `from tools` to the plain masks that all agents' presets have. */
+static void apply_masks(const struct ef_policy *policy, const struct ef_label *labels, size_t count,
+                        struct ef_path_verdict *verdict)
+{
+    for (const struct ef_label *label = labels; label < labels + count; label++) {
+        if (label->kind != LABEL_MASKED)
+            continue;
+
+        uint8_t mask =
+            policy->rules[label->subject].path.from_tools ? EF_MASKED_FROM_TOOLS : EF_MASKED;
+
+        if (mask > verdict->mask || (mask == verdict->mask && label->subject < verdict->rule)) {
+            verdict->mask = mask;
+            verdict->rule = (uint16_t)label->subject;
+        }
+    }
 }
 
 static void decide(const void *context, const struct ef_label *labels, size_t count,
                    union ef_verdict *any)
 {
-    const struct ef_policy *policy = context;
+    const struct ef_policy *policy = ((const struct ef_compilation *)context)->policy;
     struct ef_path_verdict *verdict = &any->path;
     const struct ef_path_verdict initial = *verdict;
     static const uint8_t flags[LABEL_COUNT] = {
         [LABEL_GUARDED] = EF_PATH_FLAG_GUARDED,
+        [LABEL_MASKED] = EF_PATH_FLAG_GUARDED,
         [LABEL_WRITE_PROTECTED] = EF_PATH_FLAG_WRITE_PROTECTED,
         [LABEL_FROM_TOOLS] = EF_PATH_FLAG_FROM_TOOLS,
         [LABEL_ABOVE] = EF_PATH_FLAG_ABOVE,
@@ -267,7 +293,9 @@ static void decide(const void *context, const struct ef_label *labels, size_t co
         verdict->access = EF_PATH_SHOWN;
         verdict->rule = (uint16_t)nearby;
     } else if (verdict->flags & EF_PATH_FLAG_GUARDED) {
-        apply_guards(policy, labels, count, verdict);
+        verdict->access = EF_PATH_GUARDED;
+        if (!apply_guards(policy, labels, count, verdict))
+            apply_masks(policy, labels, count, verdict);
     } else if (nearby != EF_NO_RULE) {
         verdict->rule = (uint16_t)nearby;
     }

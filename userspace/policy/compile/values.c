@@ -84,11 +84,13 @@ static bool is_excepted(const struct ef_label *labels, size_t count, const struc
 static void decide(const void *context, const struct ef_label *labels, size_t count,
                    union ef_verdict *verdict)
 {
-    (void)context;
+    const struct ef_compilation *compilation = context;
+
     for (const struct ef_label *label = labels; label < labels + count; label++) {
         if (label->kind == LABEL_SECRET && !is_excepted(labels, count, label)) {
             verdict->entry.reason = EF_REASON_VALUE;
             verdict->entry.rule = (uint16_t)label->subject;
+            verdict->entry.next_pass = compilation->after_refusal;
             return;
         }
     }

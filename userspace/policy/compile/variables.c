@@ -291,11 +291,22 @@ static uint64_t find_plain_grants(const struct ef_policy *policy)
     return bits;
 }
 
+/*
+ * Anybody can make up a stand-in. A name that is denied exactly, or pinned, is often one whose
+ * value does harm without being secret, as with LD_PRELOAD.
+ */
+static bool refuses_stand_in(const struct ef_policy *policy, struct ef_label deciding)
+{
+    return deciding.rank == EF_RANK_EXACT_DENY &&
+           strcmp(policy->rules[deciding.subject].file, EF_WITHHELD_FILE) != 0;
+}
+
 /* The `secret` rules have a say where a rule passes a name whatever its value. */
 static void decide(const void *context, const struct ef_label *labels, size_t count,
                    union ef_verdict *any)
 {
-    const struct ef_policy *policy = context;
+    const struct ef_compilation *compilation = context;
+    const struct ef_policy *policy = compilation->policy;
     struct ef_entry_verdict *verdict = &any->entry;
     struct ef_label deciding = {.kind = LABEL_PASSES, .rank = EF_RANK_DEFAULT};
     const struct ef_label *found[LABEL_COUNT] = {NULL};
@@ -327,6 +338,8 @@ static void decide(const void *context, const struct ef_label *labels, size_t co
         verdict->reason = deciding.rank == EF_RANK_DEFAULT ? EF_REASON_NOT_ALLOWED : EF_REASON_NONE;
     if (verdict->reason == EF_REASON_NONE && deciding.rank != EF_RANK_EXACT_VALUE)
         verdict->next_pass = values;
+    else if (verdict->reason != EF_REASON_NONE && !refuses_stand_in(policy, deciding))
+        verdict->next_pass = compilation->after_refusal;
 }
 
 void ef_variables_make(struct ef_nfa *nfa, const struct ef_compilation *compilation)

@@ -130,6 +130,7 @@ static bool has_sound_detail(enum ef_keyword keyword, const char *detail)
     case EF_KEYWORD_SHOW:
         return !detail || strcmp(detail, EF_READ_ONLY) == 0;
     case EF_KEYWORD_PROTECT:
+    case EF_KEYWORD_MASK:
         return !detail || strcmp(detail, EF_FROM_TOOLS) == 0;
     case EF_KEYWORD_LEND:
     case EF_KEYWORD_FOUND:

@@ -41,7 +41,8 @@ static bool is_sound_path(const union ef_verdict *any, const struct ef_policy *p
     bool names_rule = verdict->access == EF_PATH_GUARDED || verdict->access == EF_PATH_SEALED;
 
     return is_rule_of(verdict->rule, policy) && (verdict->rule != EF_NO_RULE || !names_rule) &&
-           is_bit_of(verdict->grant, &policy->grants) && verdict->flags <= EF_PATH_FLAGS_ALL;
+           is_bit_of(verdict->grant, &policy->grants) && verdict->flags <= EF_PATH_FLAGS_ALL &&
+           verdict->mask <= (verdict->access == EF_PATH_GUARDED ? EF_MASKED_FROM_TOOLS : 0);
 }
 
 /* Checks each verdict that a text can get from this start, in its first pass or a later one. */

@@ -84,6 +84,11 @@ static char *format_hide(const char *path)
     return ef_format(strchr(path, '"') ? "hide %s" : "hide \"%s\"", path);
 }
 
+static char *format_mask(const char *path)
+{
+    return ef_format(strchr(path, '"') ? "mask %s" : "mask \"%s\"", path);
+}
+
 static void read_options(struct ef_policy_files *files, struct ef_document *document)
 {
     const struct ef_load *load = files->load;
@@ -92,7 +97,7 @@ static void read_options(struct ef_policy_files *files, struct ef_document *docu
         char *(*format)(const char *value);
     } options[] = {
         {load->allows, format_allow}, {load->grants, format_grant}, {load->shows, format_show},
-        {load->hides, format_hide},   {load->lends, format_lend},
+        {load->hides, format_hide},   {load->lends, format_lend},   {load->masks, format_mask},
     };
     uint32_t number = 0;
 

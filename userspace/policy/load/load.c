@@ -166,6 +166,13 @@ static int compile(struct assembly *assembly, struct ef_image *image)
 
     if (ef_policy_compile(&image->policy, &assembly->mounts, &image->tables, &culprit) == 0)
         return 0;
+    if (strcmp(image->policy.rules[culprit].file, EF_FOUND_FILE) == 0) {
+        ef_diagnose_error(&assembly->diagnostics, NULL,
+                          "too many files hold secrets for each to get a rule; `envfence scan` "
+                          "lists them. Give their folder a 'hide' line, or a 'show' line if they "
+                          "are only test data");
+        return -E2BIG;
+    }
     ef_diagnose_error(&assembly->diagnostics, &assembly->sorted[culprit].location,
                       "the policy is too complex: its automaton would pass the limit of %d "
                       "states or %u MiB, and this rule adds the most; use fewer or shorter "
@@ -174,34 +181,61 @@ static int compile(struct assembly *assembly, struct ef_image *image)
     return -E2BIG;
 }
 
-static int deny_withheld(struct assembly *assembly, const struct ef_load *load,
-                         struct ef_policy *policy)
+static struct ef_clause made_in(const char *file)
+{
+    return (struct ef_clause){
+        .rule = {.file = (char *)file, .line = 1}, .location = {.path = file}, .built_in = true};
+}
+
+static void deny_withheld(struct assembly *assembly, const struct ef_load *load,
+                          const struct ef_policy *policy)
 {
     EF_AUTO(ef_strings_clear)
     struct ef_strings names = ef_withheld_secrets(policy, load->withholds);
-    const struct ef_clause origin = {.rule = {.file = EF_WITHHELD_FILE, .line = 1},
-                                     .location = {.path = EF_WITHHELD_FILE},
-                                     .built_in = true};
 
     for (size_t i = 0; i < names.count; i++) {
         EF_FREE char *pattern = ef_pattern_quote(names.items[i]);
 
-        ef_clauses_add(&assembly->clauses, origin, EF_KEYWORD_DENY, pattern, NULL);
+        ef_clauses_add(&assembly->clauses, made_in(EF_WITHHELD_FILE), EF_KEYWORD_DENY, pattern,
+                       NULL);
     }
-    return names.count > 0 ? make_policy(assembly, load, policy) : 0;
+}
+
+static void add_found(struct assembly *assembly, const struct ef_load *load,
+                      const struct ef_policy *policy)
+{
+    EF_AUTO(ef_policy_clear) struct ef_policy found = {0};
+
+    load->search(load->search_context, policy, &found);
+    for (size_t i = 0; i < found.rule_count; i++) {
+        const struct ef_rule_words words = ef_rule_words(&found.rules[i]);
+
+        ef_clauses_add(&assembly->clauses, made_in(EF_FOUND_FILE), found.rules[i].keyword,
+                       words.subject, words.detail);
+    }
+}
+
+/* What depends on the caller's secrets is added once the written rules are known. */
+static int add_for_secrets(struct assembly *assembly, const struct ef_load *load,
+                           struct ef_policy *policy)
+{
+    size_t count = assembly->clauses.count;
+
+    if (load->withholds && ef_policy_seals(policy))
+        deny_withheld(assembly, load, policy);
+    if (load->search && ef_policy_masks(policy))
+        add_found(assembly, load, policy);
+    return assembly->clauses.count > count ? make_policy(assembly, load, policy) : 0;
 }
 
 static void protect(struct assembly *assembly, const char *path, const char *from)
 {
-    const struct ef_clause origin = {.rule = {.file = EF_SEAL_FILE, .line = 1},
-                                     .location = {.path = EF_SEAL_FILE},
-                                     .built_in = true};
     EF_FREE char *quoted = ef_path_quote(path);
     EF_FREE char *pattern = *path == '/' || *path == '$'
                                 ? EF_TAKE(quoted)
                                 : ef_format("./%s", quoted + (strncmp(path, "./", 2) == 0 ? 2 : 0));
 
-    ef_clauses_add(&assembly->clauses, origin, EF_KEYWORD_PROTECT, pattern, from);
+    ef_clauses_add(&assembly->clauses, made_in(EF_SEAL_FILE), EF_KEYWORD_PROTECT, pattern, from);
 }
 
 /* No process in a sealed fence may loosen the next one, by editing its policy or its agent. */
@@ -230,6 +264,21 @@ static void protect_next_run(struct assembly *assembly, const struct ef_load *lo
     }
 }
 
+/* With the key, a tool could test guesses at a password against its stand-in. */
+static void hide_key(struct assembly *assembly, const struct ef_load *load)
+{
+    bool masks = false;
+
+    for (size_t i = 0; i < assembly->clauses.count; i++) {
+        enum ef_keyword keyword = assembly->clauses.items[i].rule.keyword;
+
+        masks |= keyword == EF_KEYWORD_MASK || keyword == EF_KEYWORD_MASK_FOLDER;
+    }
+    if (masks && load->subject != EF_SUBJECT_NONE)
+        ef_clauses_add(&assembly->clauses, made_in(EF_FOUND_FILE), EF_KEYWORD_HIDE,
+                       "~/" EF_USERS_STATE_FOLDER, NULL);
+}
+
 static int resolve(struct assembly *assembly, const struct ef_load *load)
 {
     struct ef_clauses *clauses = &assembly->clauses;
@@ -237,6 +286,7 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
 
     gather_clauses(assembly);
     protect_next_run(assembly, load);
+    hide_key(assembly, load);
     if (load->subject != EF_SUBJECT_NONE)
         ef_resolve_paths(clauses, load, &assembly->diagnostics);
     assembly->written = clauses->count;
@@ -262,8 +312,8 @@ static int build(struct assembly *assembly, const struct ef_load *load, struct e
 
     if (result == 0)
         result = make_policy(assembly, load, policy);
-    if (result == 0 && load->withholds && ef_policy_seals(policy))
-        result = deny_withheld(assembly, load, policy);
+    if (result == 0)
+        result = add_for_secrets(assembly, load, policy);
     if (result == 0)
         result = compile(assembly, image);
     if (result < 0)

@@ -11,6 +11,8 @@
 #define EF_POLICY_FOLDER "/etc/envfence/policies"
 #define EF_USERS_POLICY_FOLDER ".config/envfence/policies" /* below the home */
 
+#define EF_USERS_STATE_FOLDER ".local/state/envfence" /* there too; it has the stand-ins' key */
+
 /* The files in `server_folder`. */
 #define EF_SECRET_SERVER_SOCKET "socket"
 #define EF_LEND_SHIM "courier"
@@ -21,6 +23,7 @@ struct ef_load {
     const struct ef_strings *grants;      /* each the words of one `grant` line; may be NULL */
     const struct ef_strings *shows;       /* each one PATH of --show; may be NULL */
     const struct ef_strings *hides;       /* the same, of --hide */
+    const struct ef_strings *masks;       /* and of --mask */
     const struct ef_strings *lends;       /* each the words of one `lend` line; may be NULL */
     const struct ef_container *container; /* whose grants are added; may be NULL */
     const char *server_folder; /* of `run`: where it would hand out the names that are lent */
@@ -30,6 +33,9 @@ struct ef_load {
     const char *agent;         /* of `run`: a command whose code a seal protects too; may be NULL */
     /* If not NULL, gets the paths of the files in the project that have a hidden bare name. */
     struct ef_strings *hidden_in_repository;
+    /* If not NULL and the policy masks, this searches for secrets, and adds rules to `found`. */
+    void (*search)(void *context, const struct ef_policy *policy, struct ef_policy *found);
+    void *search_context;
     bool warn;   /* print warnings too */
     bool werror; /* print warnings, and fail on them */
     FILE *diagnostics;

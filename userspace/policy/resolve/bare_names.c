@@ -39,10 +39,13 @@ static bool visit(const struct ef_tree_entry *entry, void *context)
 
     if (entry->type == DT_DIR)
         return is_worth_entering(search, entry);
-    if (entry->type != DT_LNK && (entry->type != DT_REG || !search->is_repository))
+    if (entry->type != DT_LNK &&
+        (entry->type != DT_REG || !(search->is_repository || search->names->wants_all_files)))
         return false;
     for (size_t i = 0; i < patterns->count; i++) {
-        if (!ef_pattern_matches(patterns->items[i], entry->name))
+        /* Most patterns start with a dot, and most names do not. */
+        if ((*patterns->items[i] == '.' && *entry->name != '.') ||
+            !ef_pattern_matches(patterns->items[i], entry->name))
             continue;
 
         EF_FREE char *path = ef_format("%s/%s", entry->folder, entry->name);

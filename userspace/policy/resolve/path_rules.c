@@ -142,6 +142,19 @@ static void resolve_show(struct resolver *resolver, const struct ef_clause *clau
         add_paths(resolver->clauses, clause, &expansion.linked);
 }
 
+/* Only `run` searches. Links within the folder are the search's to follow or not. */
+static void resolve_search(struct resolver *resolver, const struct ef_clause *clause)
+{
+    if (resolver->subject != EF_SUBJECT_CALLER)
+        return;
+
+    EF_AUTO(ef_expansion_clear)
+    struct ef_expansion expansion =
+        expand(resolver, clause, clause->rule.path.pattern, EF_LINKS_ON_THE_WAY);
+
+    add_paths(resolver->clauses, clause, &expansion.direct);
+}
+
 /* Returns the first clause with this keyword for the file's bare name, or else for its path. */
 static const struct ef_clause *find_clause(const struct ef_clauses *clauses,
                                            enum ef_keyword keyword, const char *path)
@@ -160,7 +173,8 @@ static const struct ef_clause *find_clause(const struct ef_clauses *clauses,
 }
 
 /* Projects commit a link to their example, and the example has to stay open. */
-static bool may_hold_secret(const struct ef_clauses *clauses, const char *link)
+static bool may_hold_secret(const struct ef_clauses *clauses, enum ef_keyword keyword,
+                            const char *link)
 {
     static const char *const examples[] = {"*.example", "*.sample", "*.template", "*.dist"};
     EF_FREE char *real = realpath(link, NULL);
@@ -173,11 +187,11 @@ static bool may_hold_secret(const struct ef_clauses *clauses, const char *link)
             return false;
     }
     return stat(real, &file) == 0 && (S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode)) &&
-           !find_clause(clauses, EF_KEYWORD_HIDE, real);
+           !find_clause(clauses, EF_KEYWORD_HIDE, real) && !find_clause(clauses, keyword, real);
 }
 
 /* The kernel sees a file's own name, and not that of the link which led to it. */
-static void hide_behind_links(struct resolver *resolver, struct ef_strings *files)
+static void guard_behind_links(struct resolver *resolver, struct ef_strings *files)
 {
     EF_AUTO(ef_bare_names_clear) struct ef_bare_names names = {0};
     struct ef_clauses *clauses = resolver->clauses;
@@ -185,19 +199,23 @@ static void hide_behind_links(struct resolver *resolver, struct ef_strings *file
     for (size_t i = 0; i < clauses->count; i++) {
         const struct ef_rule *rule = &clauses->items[i].rule;
 
-        if (rule->keyword == EF_KEYWORD_HIDE && ef_rule_is_of_bare_name(rule))
+        if (ef_rule_guards_path(rule) && ef_rule_is_of_bare_name(rule))
             ef_strings_add(&names.patterns, rule->path.pattern);
     }
     ef_bare_names_search(&names);
-    for (size_t i = 0; files && i < names.files.list.count; i++)
-        ef_strings_add(files, names.files.list.items[i]);
+    for (size_t i = 0; files && i < names.files.list.count; i++) {
+        if (find_clause(clauses, EF_KEYWORD_HIDE, names.files.list.items[i]))
+            ef_strings_add(files, names.files.list.items[i]);
+    }
     for (size_t i = 0; i < names.links.list.count && clauses->count <= EF_RULES_MAX; i++) {
         const char *link = names.links.list.items[i];
-        struct ef_clause clause = *find_clause(clauses, EF_KEYWORD_HIDE, link);
+        const struct ef_clause *hide = find_clause(clauses, EF_KEYWORD_HIDE, link);
+        struct ef_clause clause = hide ? *hide : *find_clause(clauses, EF_KEYWORD_MASK, link);
         EF_FREE char *pattern = ef_path_quote(link);
 
         clause.rule.path.pattern = pattern;
-        if (!find_clause(clauses, EF_KEYWORD_SHOW, link) && may_hold_secret(clauses, link))
+        if (!find_clause(clauses, EF_KEYWORD_SHOW, link) &&
+            may_hold_secret(clauses, clause.rule.keyword, link))
             resolve_guards(resolver, &clause, 1);
     }
 }
@@ -226,7 +244,9 @@ void ef_resolve_paths(struct ef_clauses *clauses, const struct ef_load *load,
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {
         if (written[i].rule.keyword == EF_KEYWORD_SHOW)
             resolve_show(&resolver, &written[i]);
+        else if (written[i].rule.keyword == EF_KEYWORD_MASK_FOLDER)
+            resolve_search(&resolver, &written[i]);
     }
     if (load->subject == EF_SUBJECT_CALLER)
-        hide_behind_links(&resolver, load->hidden_in_repository);
+        guard_behind_links(&resolver, load->hidden_in_repository);
 }

@@ -112,6 +112,8 @@ static char *format_words(const struct ef_rule *rule, bool with_value)
                             : rule->path.pattern ? format_path(rule->path.pattern)
                                                  : format_pattern(words.subject);
 
+    if (rule->keyword == EF_KEYWORD_MASK_FOLDER && subject[strlen(subject) - 1] != '/')
+        return ef_format("%s/", subject);
     if (!words.detail || rule->variable.value)
         return EF_TAKE(subject);
     if (!rule->program.pattern)

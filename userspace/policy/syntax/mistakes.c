@@ -218,5 +218,5 @@ void ef_mistakes_report_keyword(struct ef_diagnostics *diagnostics, const struct
         ef_diagnose_error(diagnostics, &location,
                           "unknown keyword; start the line with allow, local, deny, grant, "
                           "require, set, pin, private, suspect, harmless, secret, seal, hide, "
-                          "show, lend, protect, include or mode, or with '#' for a comment");
+                          "mask, show, lend, protect, include or mode, or with '#' for a comment");
 }

@@ -7,17 +7,10 @@
 #include "automaton/pattern.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "policy/syntax/lexer.h"
+#include "policy/syntax/line.h"
 #include "policy/syntax/mistakes.h"
+#include "policy/syntax/path_line.h"
 #include "policy/syntax/path_word.h"
-
-struct line {
-    struct ef_document *document;
-    struct ef_diagnostics *diagnostics;
-    const struct ef_word *keyword;
-    const struct ef_word *words; /* after the keyword */
-    size_t count;
-};
 
 void ef_document_clear(struct ef_document *document)
 {
@@ -32,37 +25,13 @@ void ef_document_clear(struct ef_document *document)
     *document = (struct ef_document){0};
 }
 
-static bool refuse(const struct line *line, const struct ef_word *word, const char *message)
-{
-    ef_diagnose_error(line->diagnostics, &word->location, "%s", message);
-    return false;
-}
-
-static void add_rule(const struct line *line, const struct ef_word *word, enum ef_keyword keyword,
-                     const char *subject, const char *detail)
-{
-    struct ef_document *document = line->document;
-    struct ef_clause *clause = EF_APPEND(document->clauses, document->clause_count);
-    struct ef_rule rule = ef_rule_of(keyword, subject, detail);
-
-    rule.file = basename(document->path);
-    rule.line = word->location.line;
-    clause->rule = ef_rule_copy(&rule);
-    clause->location = word->location;
-    clause->built_in = document->built_in;
-    document->rule_bytes += ef_rule_size(&clause->rule);
-    /* The loader reports that the limit on rules was passed. */
-    document->full =
-        document->clause_count > EF_RULES_MAX || document->rule_bytes > EF_RULE_BYTES_MAX;
-}
-
 /* The detail is all of another word, as a pattern. */
-static void add_pair(const struct line *line, const struct ef_word *word, enum ef_keyword keyword,
-                     const char *subject, const struct ef_word *detail)
+static void add_pair(const struct ef_line *line, const struct ef_word *word,
+                     enum ef_keyword keyword, const char *subject, const struct ef_word *detail)
 {
     EF_FREE char *pattern = ef_word_pattern(detail, 0, detail->length);
 
-    add_rule(line, word, keyword, subject, pattern);
+    ef_line_add_rule(line, word, keyword, subject, pattern);
 }
 
 static bool has_wildcard(const struct ef_word *word, size_t first, size_t end)
@@ -74,30 +43,36 @@ static bool has_wildcard(const struct ef_word *word, size_t first, size_t end)
     return false;
 }
 
-static bool check_word(const struct line *line, const struct ef_word *word, enum ef_keyword keyword)
+static bool check_word(const struct ef_line *line, const struct ef_word *word,
+                       enum ef_keyword keyword)
 {
     bool has_value = word->name_length < word->length;
     bool needs_value = keyword == EF_KEYWORD_SET || keyword == EF_KEYWORD_PIN;
 
     if (word->name_length == 0)
-        return refuse(line, word,
-                      has_value ? "an empty name; write NAME=VALUE with no blank around the '='"
-                                : "an empty name; put a name between the quotes");
+        return ef_line_refuse(line, word,
+                              has_value
+                                  ? "an empty name; write NAME=VALUE with no blank around the '='"
+                                  : "an empty name; put a name between the quotes");
     if (has_value && word->quotings[word->name_length] == EF_QUOTING_ESCAPED)
-        return refuse(line, word, "no name can hold an '='; remove the backslash before it");
+        return ef_line_refuse(line, word,
+                              "no name can hold an '='; remove the backslash before it");
     if (!ef_mistakes_check_word(line->diagnostics, word, keyword))
         return false;
     if (ef_keyword_takes_patterns(keyword))
         return true;
     if (has_wildcard(word, 0, word->name_length))
-        return refuse(line, word,
-                      "only 'allow', 'local' and 'deny' take wildcards in a name; list each name");
+        return ef_line_refuse(
+            line, word,
+            "only 'allow', 'local' and 'deny' take wildcards in a name; list each name");
     if (needs_value && !has_value)
-        return refuse(line, word,
-                      "a name without a value; write NAME=VALUE, in double quotes if the value "
-                      "holds a blank");
+        return ef_line_refuse(
+            line, word,
+            "a name without a value; write NAME=VALUE, in double quotes if the value "
+            "holds a blank");
     if (!needs_value && has_value)
-        return refuse(line, word, "this line takes names only; remove the '=' and the value");
+        return ef_line_refuse(line, word,
+                              "this line takes names only; remove the '=' and the value");
     if (keyword == EF_KEYWORD_PIN && has_wildcard(word, word->name_length, word->length))
         ef_diagnose_warning(line->diagnostics, &word->location,
                             "'pin' takes '*' and '?' literally; use 'allow' for a pattern, or a "
@@ -111,7 +86,7 @@ static char *part_of(const struct ef_word *word, size_t first, size_t end, enum 
                                               : ef_copy(word->bytes + first, end - first);
 }
 
-static void parse_rules(const struct line *line, enum ef_keyword keyword)
+static void parse_rules(const struct ef_line *line, enum ef_keyword keyword)
 {
     for (size_t i = 0; i < line->count && !line->document->full; i++) {
         const struct ef_word *word = &line->words[i];
@@ -125,43 +100,41 @@ static void parse_rules(const struct line *line, enum ef_keyword keyword)
             EF_FREE char *value =
                 split < word->length ? part_of(word, split + 1, word->length, keyword) : NULL;
 
-            add_rule(line, word, keyword, name, value);
+            ef_line_add_rule(line, word, keyword, name, value);
         } else if (split == 0 || !ef_keyword_takes_patterns(keyword)) {
             return;
         }
     }
 }
 
-static bool is_preposition(const struct ef_word *word)
+static bool check_program(const struct ef_line *line, const struct ef_word *word)
 {
-    return ef_word_is(word, "to") || ef_word_is(word, "under");
-}
-
-static bool check_program(const struct line *line, const struct ef_word *word)
-{
-    if (is_preposition(word))
-        return refuse(line, word, "a grant has one 'to' or 'under'; start another line");
+    if (ef_word_is_preposition(word))
+        return ef_line_refuse(line, word, "a grant has one 'to' or 'under'; start another line");
     if (word->bytes[0] != '/' && !(word->length > 0 && has_wildcard(word, 0, 1)))
-        return refuse(line, word,
-                      "a program is an absolute path, or a pattern of one; start it with '/', as "
-                      "neither PATH nor '~' is looked up");
+        return ef_line_refuse(
+            line, word,
+            "a program is an absolute path, or a pattern of one; start it with '/', as "
+            "neither PATH nor '~' is looked up");
     if (word->bytes[word->length - 1] == '/')
-        return refuse(line, word, "a program is a file; add '*' for all that a folder holds");
+        return ef_line_refuse(line, word,
+                              "a program is a file; add '*' for all that a folder holds");
     return true;
 }
 
 /*
  * Returns what a grant's word stands for, a name or the pattern of a path, or NULL after an error.
  */
-static char *take_granted(const struct line *line, const struct ef_word *word)
+static char *take_granted(const struct ef_line *line, const struct ef_word *word)
 {
     bool is_path = strchr(word->bytes, '/') && word->name_length == word->length;
 
     if (word > line->words && is_path != !!strchr(line->words->bytes, '/')) {
-        refuse(line, word,
-               is_path ? "a '/' in a granted name; put 'to' or 'under' before a program"
-                       : "a name among paths; give names a line of their own, and write a file "
-                         "here as ./NAME");
+        ef_line_refuse(line, word,
+                       is_path
+                           ? "a '/' in a granted name; put 'to' or 'under' before a program"
+                           : "a name among paths; give names a line of their own, and write a file "
+                             "here as ./NAME");
         return NULL;
     }
     if (is_path)
@@ -169,7 +142,7 @@ static char *take_granted(const struct line *line, const struct ef_word *word)
     return check_word(line, word, EF_KEYWORD_GRANT) ? ef_strdup(word->bytes) : NULL;
 }
 
-static void parse_plain_grant(const struct line *line)
+static void parse_plain_grant(const struct ef_line *line)
 {
     for (size_t i = 0; i < line->count && !line->document->full; i++) {
         /* In `A = x` the fault is the `=`. */
@@ -180,26 +153,27 @@ static void parse_plain_grant(const struct line *line)
 
         if (!granted)
             return;
-        add_rule(line, &line->words[i], EF_KEYWORD_GRANT, granted, NULL);
+        ef_line_add_rule(line, &line->words[i], EF_KEYWORD_GRANT, granted, NULL);
     }
 }
 
-static void parse_grant(const struct line *line)
+static void parse_grant(const struct ef_line *line)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings granted = {0};
     const struct ef_word *words = line->words;
     size_t names = 0;
     bool sound = true;
 
-    while (names < line->count && !is_preposition(&words[names]))
+    while (names < line->count && !ef_word_is_preposition(&words[names]))
         names++;
     if (names == line->count) {
         parse_plain_grant(line);
         return;
     }
     if (names == 0 || names + 1 == line->count)
-        sound = refuse(line, &words[names],
-                       "write 'grant NAME... to PROGRAM...' or 'grant NAME... under PROGRAM...'");
+        sound = ef_line_refuse(
+            line, &words[names],
+            "write 'grant NAME... to PROGRAM...' or 'grant NAME... under PROGRAM...'");
     for (size_t i = 0; i < names; i++) {
         EF_FREE char *name = take_granted(line, &words[i]);
 
@@ -218,27 +192,28 @@ static void parse_grant(const struct line *line)
     }
 }
 
-static bool check_client(const struct line *line, const struct ef_word *word)
+static bool check_client(const struct ef_line *line, const struct ef_word *word)
 {
     if (word->name_length < word->length)
-        return refuse(line, word, "a program's path cannot hold an '='; match that byte with '?'");
-    if (word->length > 0 && !strchr(word->bytes, '/') && !is_preposition(word) &&
+        return ef_line_refuse(line, word,
+                              "a program's path cannot hold an '='; match that byte with '?'");
+    if (word->length > 0 && !strchr(word->bytes, '/') && !ef_word_is_preposition(word) &&
         !has_wildcard(word, 0, word->length))
         return true;
     return check_program(line, word);
 }
 
-static void parse_lend(const struct line *line)
+static void parse_lend(const struct ef_line *line)
 {
     const struct ef_word *end = line->words + line->count;
     const struct ef_word *to = line->words;
     bool sound = true;
 
-    while (to < end && !is_preposition(to))
+    while (to < end && !ef_word_is_preposition(to))
         to++;
     if (to == line->words || to + 1 >= end || !ef_word_is(to, "to")) {
-        refuse(line, to < end ? to : line->keyword,
-               "write 'lend NAME... to PROGRAM...' or 'lend PATH... to PROGRAM...'");
+        ef_line_refuse(line, to < end ? to : line->keyword,
+                       "write 'lend NAME... to PROGRAM...' or 'lend PATH... to PROGRAM...'");
         return;
     }
     for (const struct ef_word *program = to + 1; program < end; program++)
@@ -249,69 +224,6 @@ static void parse_lend(const struct line *line)
         for (const struct ef_word *program = to + 1;
              lent && sound && program < end && !line->document->full; program++)
             add_pair(line, program, EF_KEYWORD_LEND, lent, program);
-    }
-}
-
-/* Returns the words that end a `show` or a `protect` line, or NULL, and counts the paths before. */
-static const char *find_ending(const struct line *line, enum ef_keyword keyword, size_t *paths)
-{
-    const struct ef_word *last = &line->words[line->count - 1];
-
-    *paths = line->count;
-    if (keyword == EF_KEYWORD_SHOW && *paths > 1 && ef_word_is(last, EF_READ_ONLY)) {
-        *paths -= 1;
-        return EF_READ_ONLY;
-    }
-    if (keyword == EF_KEYWORD_PROTECT && *paths > 2 && ef_word_is(last - 1, "from") &&
-        ef_word_is(last, "tools")) {
-        *paths -= 2;
-        return EF_FROM_TOOLS;
-    }
-    return NULL;
-}
-
-/*
- * Each of these would otherwise be taken for a file's bare name. Returns why it is none, or NULL.
- */
-static const char *find_stray_word(const struct ef_word *word, enum ef_keyword keyword)
-{
-    struct ef_suggestion suggestion = {.typed = word->bytes};
-    bool is_stray = is_preposition(word) || ef_word_is(word, "from") || ef_word_is(word, "except");
-
-    if (!strchr(word->bytes, '/'))
-        ef_suggestion_offer(&suggestion, EF_READ_ONLY);
-    if (keyword == EF_KEYWORD_PROTECT && (is_stray || ef_word_is(word, "tools")))
-        return "write 'protect PATH...' or 'protect PATH... from tools'";
-    if (word->plain && suggestion.best)
-        return "write 'show PATH... read-only', or put the word in double quotes if it is a file's "
-               "name";
-    if (is_stray)
-        return "this line is for the whole fence, and takes only paths; write 'lend PATH... to "
-               "PROGRAM...' or 'grant PATH...' for some programs only";
-    return NULL;
-}
-
-/* `show`, `hide` or `protect`. */
-static void parse_paths(const struct line *line, enum ef_keyword keyword)
-{
-    size_t count = 0;
-    const char *ending = find_ending(line, keyword, &count);
-
-    for (const struct ef_word *word = line->words;
-         word < line->words + count && !line->document->full; word++) {
-        const char *mistake = find_stray_word(word, keyword);
-
-        if (!mistake && (ending || keyword == EF_KEYWORD_PROTECT) && word->bytes[0] == '@')
-            mistake = "an abstract socket is no file, and cannot be changed; remove it";
-        if (mistake) {
-            refuse(line, word, mistake);
-            return;
-        }
-
-        EF_FREE char *path = ef_path_word_parse(line->diagnostics, word);
-
-        if (path)
-            add_rule(line, word, keyword, path, ending);
     }
 }
 
@@ -327,7 +239,7 @@ static bool is_meant_as_name(const char *pattern)
 }
 
 /* A pattern without exceptions is one rule, and otherwise there is one for each exception. */
-static void parse_secret(const struct line *line)
+static void parse_secret(const struct ef_line *line)
 {
     const struct ef_word *words = line->words;
     size_t values = 0;
@@ -335,8 +247,8 @@ static void parse_secret(const struct line *line)
     while (values < line->count && !ef_word_is(&words[values], "except"))
         values++;
     if (values == 0 || values + 1 == line->count) {
-        refuse(line, &words[values],
-               "write 'secret VALUE...' or 'secret VALUE... except ENDING...'");
+        ef_line_refuse(line, &words[values],
+                       "write 'secret VALUE...' or 'secret VALUE... except ENDING...'");
         return;
     }
     for (const struct ef_word *word = words; word < words + values && !line->document->full;
@@ -344,29 +256,29 @@ static void parse_secret(const struct line *line)
         EF_FREE char *value = ef_word_pattern(word, 0, word->length);
 
         if (word->length == 0)
-            refuse(line, word, "an empty value is no secret; remove it");
+            ef_line_refuse(line, word, "an empty value is no secret; remove it");
         else if (is_meant_as_name(value))
-            refuse(
+            ef_line_refuse(
                 line, word,
                 "'secret' takes values by how they start, such as ghp_*; for a name, write 'deny'");
         else if (values == line->count)
-            add_rule(line, word, EF_KEYWORD_SECRET, value, NULL);
+            ef_line_add_rule(line, word, EF_KEYWORD_SECRET, value, NULL);
         else if (value[ef_pattern_stem_length(value)] == '\0')
-            refuse(line, word,
-                   "an exception stands for a pattern's last '*'; end this one with it");
+            ef_line_refuse(line, word,
+                           "an exception stands for a pattern's last '*'; end this one with it");
         for (size_t i = values + 1; i < line->count && !line->document->full; i++)
             add_pair(line, word, EF_KEYWORD_SECRET, value, &words[i]);
     }
 }
 
-static void parse_mode(const struct line *line)
+static void parse_mode(const struct ef_line *line)
 {
     struct ef_document *document = line->document;
     const struct ef_word *word = &line->words[0];
     struct ef_suggestion suggestion = {.typed = word->bytes};
 
     if (document->has_mode) {
-        refuse(line, line->keyword, "a second 'mode' line; keep one");
+        ef_line_refuse(line, line->keyword, "a second 'mode' line; keep one");
         ef_diagnose_note(line->diagnostics, &document->mode_location, "the first is here");
     } else if (ef_mode_parse(word->bytes, &document->mode) < 0) {
         for (enum ef_mode mode = 0; mode < EF_MODE_COUNT; mode++)
@@ -375,24 +287,26 @@ static void parse_mode(const struct line *line)
             ef_diagnose_error(line->diagnostics, &word->location,
                               "unknown mode; did you mean '%s'?", suggestion.best);
         else
-            refuse(line, word, "unknown mode; write 'mode enforce', 'mode audit' or 'mode strip'");
+            ef_line_refuse(line, word,
+                           "unknown mode; write 'mode enforce', 'mode audit' or 'mode strip'");
     } else if (line->count > 1) {
-        refuse(line, &line->words[1], "'mode' takes one word; remove the rest");
+        ef_line_refuse(line, &line->words[1], "'mode' takes one word; remove the rest");
     } else {
         document->has_mode = true;
         document->mode_location = word->location;
     }
 }
 
-static void parse_includes(const struct line *line)
+static void parse_includes(const struct ef_line *line)
 {
     struct ef_document *document = line->document;
 
     for (const struct ef_word *word = line->words; word < line->words + line->count; word++) {
         if (word->name_length < word->length &&
             word->quotings[word->name_length] == EF_QUOTING_BARE) {
-            refuse(line, word,
-                   "'include' takes names and paths; put a path with an '=' in double quotes");
+            ef_line_refuse(
+                line, word,
+                "'include' takes names and paths; put a path with an '=' in double quotes");
             return;
         }
     }
@@ -414,23 +328,24 @@ static enum ef_keyword find_keyword(const struct ef_word *word)
     return keyword;
 }
 
-static void parse_words(const struct line *line)
+static void parse_words(const struct ef_line *line)
 {
     enum ef_keyword keyword = find_keyword(line->keyword);
 
     if (keyword == EF_KEYWORD_SEAL && line->count > 0)
-        refuse(line, line->words, "'seal' takes no word; to keep a socket open, add a 'show' line");
+        ef_line_refuse(line, line->words,
+                       "'seal' takes no word; to keep a socket open, add a 'show' line");
     else if (keyword == EF_KEYWORD_SEAL)
-        add_rule(line, line->keyword, keyword, "*", NULL);
+        ef_line_add_rule(line, line->keyword, keyword, "*", NULL);
     else if (line->count == 0)
-        refuse(line, line->keyword, "nothing follows this keyword; finish the line, or remove it");
+        ef_line_refuse(line, line->keyword,
+                       "nothing follows this keyword; finish the line, or remove it");
     else if (ef_word_is(line->keyword, "mode"))
         parse_mode(line);
     else if (ef_word_is(line->keyword, "include"))
         parse_includes(line);
-    else if (keyword == EF_KEYWORD_SHOW || keyword == EF_KEYWORD_HIDE ||
-             keyword == EF_KEYWORD_PROTECT)
-        parse_paths(line, keyword);
+    else if (ef_keyword_takes_only_paths(keyword))
+        ef_path_line_parse(line, keyword);
     else if (keyword == EF_KEYWORD_SECRET)
         parse_secret(line);
     else if (!ef_mistakes_check_line(line->diagnostics, line->words, line->count, keyword))
@@ -490,16 +405,15 @@ void ef_document_parse_line(struct ef_document *document, const char *text, uint
         return;
     }
     lexer.line.visible = words.items->location.visible = count_visible(words.items);
-    if (ef_word_is(words.items, "show") || ef_word_is(words.items, "hide") ||
-        ef_word_is(words.items, "protect"))
+    if (ef_keyword_takes_only_paths(find_keyword(words.items)))
         lexer.paths = EF_PATHS_ALL;
     else if (ef_word_is(words.items, "grant") || ef_word_is(words.items, "lend"))
         lexer.paths = EF_PATHS_WITH_SLASH;
     while (result > 0)
         result = ef_lexer_next(&lexer, &words);
     if (result == 0)
-        parse_words(
-            &(struct line){document, diagnostics, words.items, words.items + 1, words.count - 1});
+        parse_words(&(struct ef_line){document, diagnostics, words.items, words.items + 1,
+                                      words.count - 1});
 }
 
 void ef_document_parse(struct ef_document *document, const char *text,

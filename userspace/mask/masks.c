@@ -1,0 +1,224 @@
+#include "mask/masks.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "advice/access.h"
+#include "base/descriptor.h"
+#include "control/client.h"
+#include "host/query.h"
+#include "mask/state.h"
+#include "policy/compile/compile.h"
+#include "secrets/copy.h"
+
+static void free_slot(struct ef_masked_file *file)
+{
+    free(file->place.path);
+    free(file->place.seen_as);
+    *file = (struct ef_masked_file){0};
+}
+
+void ef_masks_clear(struct ef_masks *masks)
+{
+    ef_survey_clear(&masks->survey);
+    ef_mounter_close(&masks->mounter);
+    for (size_t i = 0; i < masks->count; i++)
+        free_slot(&masks->files[i]);
+    free(masks->files);
+    ef_set_clear(&masks->hidden);
+    explicit_bzero(&masks->key, sizeof(masks->key));
+}
+
+char *ef_masks_copy(struct ef_masks *masks, const char *bytes, size_t size,
+                    const struct ef_secrets *secrets, size_t *copy_size)
+{
+    if (!masks->has_key && secrets->count > 0) {
+        if (masks->survey.is_fenced)
+            ef_state_make_key(&masks->key);
+        else
+            ef_state_read_key(&masks->key);
+        masks->has_key = true;
+    }
+    return ef_copy_with_stand_ins(&masks->key, bytes, size, secrets, copy_size);
+}
+
+static struct ef_masked_file *find_file(const struct ef_masks *masks, const char *path)
+{
+    for (struct ef_masked_file *file = masks->files; file < masks->files + masks->count; file++) {
+        if (path && file->place.path ? strcmp(file->place.path, path) == 0
+                                     : path == file->place.path)
+            return file;
+    }
+    return NULL;
+}
+
+bool ef_masks_cover(const struct ef_masks *masks, const char *path)
+{
+    const struct ef_masked_file *file = find_file(masks, path);
+
+    return file && file->is_covered;
+}
+
+/* A file keeps the strictest kind that it was ever listed with. */
+static struct ef_masked_file *take_slot(struct ef_masks *masks, const struct ef_place *place)
+{
+    struct ef_masked_file *file = find_file(masks, place->path);
+
+    if (!file) {
+        file = find_file(masks, NULL);
+        file = file ? file : EF_APPEND(masks->files, masks->count);
+        file->place = (struct ef_place){.path = ef_strdup(place->path), .area = place->area};
+    }
+    if (place->kind > file->place.kind) {
+        free(file->place.seen_as);
+        file->place.seen_as = place->seen_as ? ef_strdup(place->seen_as) : NULL;
+        file->place.kind = place->kind;
+    }
+    return file;
+}
+
+/* While one copy makes way for the next the file is closed, so an equal one is not mounted again.
+ */
+static void cover(struct ef_masks *masks, struct ef_masked_file *file, int fd,
+                  const struct ef_found_file *found)
+{
+    size_t size = 0;
+    EF_FREE char *copy = ef_masks_copy(masks, found->bytes, found->size, &found->secrets, &size);
+    unsigned long checksum = crc32_z(0, (const Bytef *)copy, size);
+    struct stat real = {0};
+
+    fstat(fd, &real);
+    if (file->is_covered && file->checksum == checksum && file->inode == real.st_ino &&
+        memcmp(&file->changed, &real.st_ctim, sizeof(file->changed)) == 0)
+        return;
+
+    int result = ef_mounter_cover(&masks->mounter, file->place.path,
+                                  (uint64_t)(file - masks->files), copy, size);
+
+    file->is_covered = result == 0;
+    file->checksum = checksum;
+    file->inode = real.st_ino;
+    file->changed = real.st_ctim;
+    if (result == 0)
+        return;
+    ef_set_add(&masks->hidden, file->place.path);
+    if (masks->mounter.socket >= 0)
+        ef_error_set(&masks->trouble, "%s",
+                     result == -EACCES ? "only a file of your own gets a copy" : strerror(-result));
+}
+
+/* A copy follows its file when that is renamed, so one may lie where none was put. */
+static void uncover(struct ef_masks *masks, struct ef_masked_file *file)
+{
+    if (masks->has_started)
+        ef_mounter_uncover(&masks->mounter, file->place.path);
+    file->is_covered = false;
+}
+
+static void examine_masked(struct ef_masks *masks, struct ef_masked_file *file, int fd,
+                           const struct ef_path_verdict *verdict)
+{
+    EF_AUTO(ef_found_file_clear) struct ef_found_file found = {0};
+    uint32_t slot = (uint32_t)(file - masks->files);
+    enum ef_mask_answer answer = ef_query_mask(masks->fence, EF_MASK_BEGIN, slot, fd);
+
+    file->is_busy = answer == EF_MASK_IS_BUSY;
+    if (answer == EF_MASK_IS_OPEN)
+        return;
+
+    enum ef_outcome outcome = ef_survey_read(&masks->survey, &file->place, fd, verdict, &found);
+
+    if (file->place.kind > EF_FILE_LOG && masks->has_started)
+        ef_finder_learn(&masks->survey.search.finder, &found.secrets);
+    if (outcome == EF_OUTCOME_COPY) {
+        cover(masks, file, fd, &found);
+        return;
+    }
+    if (outcome == EF_OUTCOME_OPEN && answer == EF_MASK_DONE)
+        ef_query_mask(masks->fence, EF_MASK_CONFIRM, slot, -1);
+    /* An editor may have emptied the file a moment ago. Until it is done, the last copy is best. */
+    if (!file->is_busy)
+        uncover(masks, file);
+}
+
+/* What a tool has written holds no secret of the user's, however much it looks like one. */
+static bool has_new_secret(struct ef_masks *masks, const struct ef_place *place, int fd)
+{
+    EF_AUTO(ef_found_file_clear) struct ef_found_file found = {0};
+
+    return ef_query_mask(masks->fence, EF_MASK_ASK_WRITER, 0, fd) == EF_MASK_DONE &&
+           ef_secret_search_file(&masks->survey.search, place, fd, &found) == 0 &&
+           ef_found_file_needs_mask(&found) &&
+           ef_query_mask(masks->fence, EF_MASK_ASK_WRITER, 0, fd) == EF_MASK_DONE;
+}
+
+static void examine(struct ef_masks *masks, const struct ef_place *place)
+{
+    struct ef_path_verdict verdict = ef_access_judge_file(masks->image->tables, place->path);
+    bool has_no_rule = verdict.access != EF_PATH_GUARDED && verdict.access != EF_PATH_SHOWN;
+
+    if (!verdict.mask && !(has_no_rule && masks->has_started))
+        return;
+
+    EF_CLOSE int fd = ef_place_open(place);
+
+    if (fd < 0 || (has_no_rule && !has_new_secret(masks, place, fd)))
+        return;
+    if (has_no_rule) {
+        ef_survey_add_file(&masks->survey, &masks->image->policy, place->path);
+        masks->has_new_rules = true;
+        verdict.mask = EF_MASKED;
+        lseek(fd, 0, SEEK_SET);
+    }
+    examine_masked(masks, take_slot(masks, place), fd, &verdict);
+}
+
+void ef_masks_examine(struct ef_masks *masks, const struct ef_places *places)
+{
+    for (size_t i = 0; i < places->count; i++)
+        examine(masks, &places->items[i]);
+    ef_git_head_close(&masks->survey.search.head);
+}
+
+/* The rules that were resolved at the start stay as they are: a tool may since have made links. */
+static bool send_rules(struct ef_masks *masks)
+{
+    EF_AUTO(ef_mounts_clear) struct ef_mounts mounts = {0};
+    struct ef_tables *tables = NULL;
+    struct ef_error error;
+    size_t culprit = 0;
+
+    masks->image->policy.mode = masks->mode;
+    /* Tables that are too large would be so the next time too. */
+    if (ef_mounts_read(&mounts) < 0 ||
+        ef_policy_compile(&masks->image->policy, &mounts, &tables, &culprit) < 0)
+        return true;
+    free(masks->image->tables);
+    masks->image->tables = tables;
+    return ef_daemon_ask(EF_VERB_UPDATE, json_pack("{s:I}", "fence", (json_int_t)masks->fence),
+                         masks->image, NULL, &error) == 0;
+}
+
+bool ef_masks_settle(struct ef_masks *masks)
+{
+    bool is_busy = false;
+
+    if (masks->has_new_rules)
+        masks->has_new_rules = !send_rules(masks);
+    for (size_t i = 0; i < masks->count; i++) {
+        struct ef_masked_file *file = &masks->files[i];
+        struct stat real;
+
+        if (file->place.path && (lstat(file->place.path, &real) < 0 || !S_ISREG(real.st_mode)))
+            free_slot(file);
+        if (file->is_busy) {
+            file->is_busy = false;
+            examine(masks, &file->place);
+        }
+        is_busy |= masks->files[i].is_busy;
+    }
+    ef_git_head_close(&masks->survey.search.head);
+    return !is_busy && !masks->has_new_rules;
+}

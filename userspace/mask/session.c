@@ -1,0 +1,152 @@
+#include "mask/session.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "host/query.h"
+#include "mask/registries.h"
+
+#define NAMES_SHOWN 3
+
+static void search(void *context, const struct ef_policy *policy, struct ef_policy *found)
+{
+    struct ef_mask_session *session = context;
+
+    if (!ef_query_is_fenced())
+        ef_watcher_open(&session->watcher, &session->masks);
+    ef_survey_run(&session->masks.survey, policy, found);
+    ef_registries_add_rules(&session->masks, policy, found);
+}
+
+void ef_mask_session_open(struct ef_mask_session *session, struct ef_load *load,
+                          struct ef_image *image)
+{
+    *session = (struct ef_mask_session){
+        .masks = {.survey.remembers = true, .image = image, .mounter = EF_NO_MOUNTER},
+        .watcher.inotify = -1,
+        .speaks = load->warn,
+    };
+    load->search = search;
+    load->search_context = session;
+}
+
+void ef_mask_session_clear(struct ef_mask_session *session)
+{
+    ef_watcher_clear(&session->watcher);
+    ef_masks_clear(&session->masks);
+    ef_set_clear(&session->with_stand_ins);
+}
+
+bool ef_mask_session_prepare(struct ef_mask_session *session, enum ef_mode mode)
+{
+    struct ef_masks *masks = &session->masks;
+
+    masks->mode = mode;
+    if (masks->survey.has_run && !masks->survey.is_fenced && mode != EF_MODE_AUDIT)
+        ef_mounter_open(&masks->mounter, &masks->trouble);
+    return masks->survey.has_run;
+}
+
+static json_t *list_variables(struct ef_masks *masks)
+{
+    const struct ef_secret_search *found = &masks->survey.search;
+    json_t *entries = json_array();
+
+    for (size_t i = 0; i < found->variable_count; i++) {
+        const struct ef_found_variable *variable = &found->variables[i];
+        size_t size = 0;
+        EF_FREE char *value = ef_masks_copy(masks, variable->value, strlen(variable->value),
+                                            &variable->secrets, &size);
+        EF_FREE char *entry = ef_format("%s=%s", variable->name, value);
+
+        json_array_append_new(entries, ef_json_text(entry));
+    }
+    return entries;
+}
+
+static char *list_some(const struct ef_strings *paths)
+{
+    const struct ef_strings first = {paths->items,
+                                     paths->count < NAMES_SHOWN ? paths->count : NAMES_SHOWN};
+    EF_FREE char *list = ef_strings_join(&first, ", ");
+    EF_FREE char *shown = ef_escape_text(list);
+
+    return paths->count > NAMES_SHOWN
+               ? ef_format("%s and %zu more", shown, paths->count - NAMES_SHOWN)
+               : EF_TAKE(shown);
+}
+
+static void say_what_is_missing(const struct ef_masks *masks)
+{
+    const struct ef_strings *unsearched = &masks->survey.search.gaps.paths[EF_GAP_TOO_MANY].list;
+    const char *project = masks->survey.search.places.project;
+    EF_FREE char *hidden = list_some(&masks->hidden.list);
+
+    if (masks->survey.is_fenced)
+        ef_say(
+            "inside another fence, masked files are hidden, but for those that have a copy there");
+    if (masks->hidden.list.count > 0)
+        ef_say("warning: no copy with stand-ins, so hidden instead: %s (%s%s)", hidden,
+               masks->trouble.text, masks->mounter.socket < 0 ? "; see `envfence doctor`" : "");
+    if (project && ef_strings_have(unsearched, project))
+        ef_say("warning: only the first %d files of this project were searched for secrets",
+               EF_PROJECT_ENTRIES_MAX);
+}
+
+json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence)
+{
+    struct ef_masks *masks = &session->masks;
+    json_int_t copies = 0;
+
+    masks->fence = fence;
+    if (masks->mounter.socket >= 0)
+        ef_mounter_await(&masks->mounter, &masks->trouble);
+    if (!masks->survey.is_fenced)
+        ef_masks_examine(masks, &masks->survey.search.places);
+    for (size_t i = 0; i < masks->count; i++)
+        copies += masks->files[i].is_covered;
+    if (session->speaks && masks->mode != EF_MODE_AUDIT)
+        say_what_is_missing(masks);
+    ef_mask_session_check_git(session);
+    return json_pack("{s:o, s:I, s:o}", "variables", list_variables(masks), "copies", copies,
+                     "registries", ef_registries_describe(masks));
+}
+
+static bool holds_stand_in(struct ef_git_head *head, const char *top, const char *path,
+                           enum ef_git_version version)
+{
+    EF_FREE char *bytes = NULL;
+    size_t size = 0;
+
+    return ef_git_read(head, version, top, path, &bytes, &size) == 0 &&
+           ef_holds_stand_in(bytes, size);
+}
+
+/* Even --quiet does not silence this, since `git checkout .` would now destroy the secret. */
+void ef_mask_session_check_git(struct ef_mask_session *session)
+{
+    struct ef_git_head *head = &session->masks.survey.search.head;
+
+    for (size_t i = 0; i < session->masks.count; i++) {
+        const struct ef_masked_file *file = &session->masks.files[i];
+        const char *path = file->place.path;
+        EF_FREE char *top = file->is_covered ? ef_repository_around(path) : NULL;
+
+        if (!top || ef_set_has(&session->with_stand_ins, path) || !ef_git_may_track(top, path) ||
+            !(holds_stand_in(head, top, path, EF_GIT_INDEX) ||
+              holds_stand_in(head, top, path, EF_GIT_HEAD)))
+            continue;
+
+        EF_FREE char *shown = ef_escape_text(path);
+
+        ef_set_add(&session->with_stand_ins, path);
+        ef_say(
+            "warning: git holds stand-ins for the secrets in %s, and a checkout or a reset outside "
+            "the fence would write them over the real ones; `git rm --cached` on that file stops "
+            "this",
+            shown);
+    }
+    ef_git_head_close(head);
+}
