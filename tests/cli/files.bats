@@ -48,6 +48,48 @@ open_to() {
     same "$(grep -c '^hide\|^lend' u.policy)" 9
 }
 
+@test "a mistyped mask is an error, and a dump of masks compiles to the same rules" {
+    refuses 'mask' 'nothing follows'
+    refuses 'mask .env from tool' 'mask PATH... from tools'
+    refuses 'mask .env to gh' 'mask PATH... from tools'
+    refuses 'mask ~/a/ from tools' "'from tools' is for files"
+    refuses 'mask @a' 'abstract socket'
+    refuses 'maks .env' "did you mean 'mask'"
+    printf '%s\n' 'mask .env ~/a ~/b/ ./ ~ "/c d/"' 'mask ~/e from tools' >t.policy
+    envfence compile t.policy --dump >u.policy
+    same "$(envfence compile u.policy --dump)" "$(<u.policy)"
+    same "$(grep -c '^mask' u.policy) $(grep -c '/"\?$' u.policy)" '7 4'
+    envfence compile t.policy -o t.efc
+    same "$(envfence compile t.efc --dump | grep ^mask)" "$(grep ^mask u.policy)"
+}
+
+@test "check says what a tool gets of a masked file, by what is in it" {
+    printf '%s\n' 'mask .env* ~/found/ ~/own' 'mask ~/own from tools' 'hide .env.hidden' >t.policy
+    mkdir found
+    echo API_TOKEN=pl4nted-7f3a9c51e2 | tee .env .env.swp .env.hidden found/a.yml own elsewhere.yml >/dev/null
+    echo PORT=1 >.env.clean
+    mkdir project
+    cd project
+    cp ../.env* .
+    judge() {
+        env -i HOME="${PWD%/*}" "$ENVFENCE" check ../t.policy --json "${@/#/--path=}" | jq -r '[.paths[].open_to] | join("; ")'
+    }
+    same "$(judge .env .env.clean .env.swp .env.hidden ../found/a.yml ../own)" \
+        'tools, as a copy; every tool; nobody; nobody; tools, as a copy; the agent'
+    same "$(judge ../elsewhere.yml)" 'every tool'
+}
+
+@test "a stand-in passes whatever refuses its name or its shape, but for an exact deny and a pin" {
+    local stand_in=envfence0123456789abcdefgh
+    printf '%s\n' 'include secrets sealed' 'grant KEY' 'deny EXACT *_NO' 'pin PINNED=1' 'allow URL' >t.policy
+    run envfence check t.policy {A_TOKEN,KEY,UNLISTED,A_NO}="$stand_in" "URL=https://me:$stand_in@a.test" "B=ghp_$stand_in" C_KEY=envfence.0abcde
+    expect 0
+    for entry in {EXACT,PINNED}="$stand_in" A_TOKEN=envfence0123 A_TOKEN=envfence-0123456789abcdefgh "$stand_in=1" KEY=a; do
+        run envfence check t.policy "$entry"
+        expect 1
+    done
+}
+
 @test "sealed hides each store, lends it to its client, and leaves what projects commit" {
     same "$(open_to sealed .ssh/id_ed25519 .git-credentials .config/gh/hosts.yml .cargo/credentials.toml .azure/x .vault-token)" \
         'ssh, ssh-add, ssh-keygen; /usr/lib*/git-core/git, git; gh; cargo; az; terraform, vault'
@@ -56,6 +98,8 @@ open_to() {
         .local/share/opencode/auth.json .copilot/config.json .aider/oauth-keys.env .config/envfence/policies/a.policy; do
         same "$path: $(open_to sealed "$path")" "$path: nobody"
     done
+    mkdir .claude .codex
+    touch .env.{test,development} .envrc .claude/settings.json .codex/config.toml
     for path in .env.{example,sample,template,test,development} .envrc .ssh/{config,known_hosts,id_ed25519.pub} \
         .gitconfig .cargo/config.toml .claude/settings.json .codex/config.toml; do
         same "$path: $(open_to sealed "$path")" "$path: every tool"

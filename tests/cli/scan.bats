@@ -46,10 +46,12 @@ commit() {
 @test "it gives each secret's name and line, and what a tool would get, and no value" {
     put .zshrc 'alias l=ls' "export TRACKER_TOKEN=$BODY"
     put project/.env PORT=1 "DB_PASSWORD=${BODY}2"
-    run scan "GH_TOKEN=ghp_$BODY" OPENAI_API_KEY=test
+    put project/.env.swp "A_TOKEN=${BODY}3"
+    run scan "GH_TOKEN=ghp_$BODY" OPENAI_API_KEY=test --show "$HERE/.zshrc"
     expect 0 "the value    every tool                $HERE/.zshrc:2 TRACKER_TOKEN (name)"
-    expect 0 "a refusal    nobody                    $HERE/project/.env:2 DB_PASSWORD (name)"
-    expect 0 'a refusal    nobody                    GH_TOKEN (variable)'
+    expect 0 "a stand-in   nobody                    $HERE/project/.env:2 DB_PASSWORD (name)"
+    expect 0 "a refusal    nobody                    $HERE/project/.env.swp:1 A_TOKEN (name)"
+    expect 0 'a stand-in   nobody                    GH_TOKEN (variable)'
     expect 0 'a tool could reach 1 of'
     [[ $output != *OPENAI* ]]
     run scan "GH_TOKEN=ghp_$BODY" --json
@@ -174,4 +176,25 @@ commit() {
     run unshare -Urm sh -c 'mount --bind ../../passwd /etc/passwd && exec env -i HOME="$1" "$2" scan' - "$HERE" "$ENVFENCE"
     expect 0 "which is not \$HOME:"$'\n'"    ${HERE%/*}/recorded/.netrc"
     expect 0 'recorded/.netrc (known store)'
+}
+
+@test "source that git has stored is not masked, unless it has changed since or git stores it through a filter" {
+    put project/stored.py "a = 'ghp_${BODY}1'"
+    put project/changed.py 'a = 1'
+    sleep 1
+    commit .
+    put project/changed.py "a = 'ghp_${BODY}2'"
+    same "$(found '" \($file.stand_in)"')" 'project/changed.py:1 true project/stored.py:1 false'
+    printf '[filter "crypt"]\nclean = tr a-z n-za-m\n' >>.git/config
+    echo '*.py filter=crypt' >.gitattributes
+    touch stored.py
+    sleep 1
+    commit stored.py
+    same "$(found '" \($file.stand_in)"')" 'project/changed.py:1 true project/stored.py:1 true'
+}
+
+@test "a thousand test keys share a rule, and do not pass the limit of the tables" {
+    mkdir -p fixtures/certificates
+    for i in {1..1000}; do echo "ghp_$BODY$i" >"fixtures/certificates/$((i * 7919))-a-name-of-some-length-that-shares-little.txt"; done
+    same "$(scan --json | jq -c '[.found[] | select(.stand_in)] | length')" 1000
 }

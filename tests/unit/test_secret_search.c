@@ -6,6 +6,7 @@
 
 #include "base/descriptor.h"
 #include "policy_support.h"
+#include "secrets/git_index.h"
 #include "secrets/search.h"
 
 #define BODY "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hc1Jd5Fg0SaEuIo"

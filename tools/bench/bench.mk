@@ -1,10 +1,11 @@
-# make bench and make bench-routes: docs/performance.md has the method.
-.PHONY: bench bench-routes bench-build
+# make bench, bench-starts and bench-routes: docs/performance.md has the method.
+.PHONY: bench bench-starts bench-routes bench-build
 
 TABLE_bench := costs
+TABLE_bench-starts := starts
 TABLE_bench-routes := routes
 
-bench bench-routes:
+bench bench-starts bench-routes:
 	@tools/install-deps build guest root agents
 	+@$(SUBMAKE) -s bench-build
 	@BUILD=$(BUILD) tools/bench/run $(TABLE_$@)

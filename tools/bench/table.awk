@@ -1,4 +1,4 @@
-# Turns the samples of tools/bench/costs, one file for each guest, into a Markdown table.
+# Turns the samples of tools/bench/starts and tools/bench/costs, one file for each guest, into a Markdown table.
 
 {
     host = FILENAME
@@ -64,7 +64,20 @@ function peer(label, key,    base) {
     row(label, grouped(mean(key)), sprintf("adds %s times what envfence does", grouped((mean(key) - base) / added("lsm:tool.daemon"))))
 }
 
+function start(label, key, other, name) {
+    row(label, grouped(mean("starts:" key)), sprintf("%.2f times %s", mean("starts:" key) / mean("starts:" other), name))
+}
+
 END {
+    row("`envfence run true`, start to exit", "Instructions", "Against")
+    row("---", "---:", "---")
+    start("in a small home", "small", "firejail", "firejail")
+    start("with 100,000 files in the home, 20,000 of them in the project, and 30 secrets", "large", "srt", "sandbox-runtime there")
+    start("the same", "large", "medium", "a tenth of the files")
+    start("the same, where git tracks none of the project", "untracked", "srt", "sandbox-runtime")
+    if (!events)
+        exit
+    print ""
     row("Work", "Instructions", "Against no guard")
     row("---", "---:", "---")
     overhead("a tool call, whose key is stripped: in the kernel", "lsm:tool.kernel")
@@ -97,9 +110,6 @@ END {
     overhead("in the sealed fence", "ubuntu:open.sealed")
     overhead("under a user's `run`", "ubuntu:home.run")
     overhead("the C build", "ubuntu:build.sealed")
-    row("`envfence run true`, start to exit", grouped(mean("lsm:run")),
-        sprintf("%.2f times firejail, %.2f times sandbox-runtime",
-                mean("lsm:run") / mean("lsm:firejail"), mean("lsm:run") / mean("lsm:srt")))
     row("events written as JSON, on the host", "", grouped(events) " a second")
     row("an idle daemon, over a minute", "", mean("lsm:wakes") " wakes")
     row("kernel memory of the guard", "", grouped(mean("lsm:memory") / 1024) " KiB")

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "host/query.h"
 #include "mask/registries.h"
+#include "secrets/git_index.h"
 
 #define NAMES_SHOWN 3
 

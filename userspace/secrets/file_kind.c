@@ -82,7 +82,9 @@ bool ef_path_is_transcript(const char *path)
         "/.codex/sessions",        "/.codex/archived_sessions", "/.gemini/tmp",
         "/.copilot/session-state", "/opencode/storage"};
 
-    for (size_t i = 0; i < EF_COUNT(folders); i++) {
+    bool may_match = strstr(path, "/.") || strstr(path, "/opencode/");
+
+    for (size_t i = 0; may_match && i < EF_COUNT(folders); i++) {
         const char *found = strstr(path, folders[i]);
 
         if (found && strchr("/", found[strlen(folders[i])]))

@@ -271,7 +271,8 @@ struct ef_secrets ef_find_in_file(struct ef_finder *finder, const char *path,
     found.is_whole =
         found.count > 0 && (ef_file_is_secret_as_a_whole(path) || is_key_file(text, &found) ||
                             (encoding.width == 1 && memchr(bytes, '\0', size)));
-    explicit_bzero(text, length);
+    if (found.count > 0)
+        explicit_bzero(text, length);
     return found;
 }
 

@@ -2,14 +2,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <git2.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +16,6 @@
 
 #define SECONDS_MAX 5
 #define BLOB_SIZE_MAX (64 << 20)
-#define INDEX_SIZE_MAX (256U << 20)
 
 // clang-format off
 #define GIT_FUNCTIONS(X) \
@@ -181,23 +178,4 @@ int ef_git_read(struct ef_git_head *head, enum ef_git_version version, const cha
     *bytes = EF_TAKE(blob);
     *size = (size_t)answered;
     return 0;
-}
-
-/* Versions 2 and 3 of the index hold each path whole, unless it is split or sparse. */
-bool ef_git_may_track(const char *top, const char *path)
-{
-    EF_FREE char *name = ef_format("%s/.git/index", top);
-    EF_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
-    const char *relative = path + strlen(top) + 1;
-    EF_FREE char *index = NULL;
-    struct stat file;
-    size_t size = 0;
-
-    if (fd < 0)
-        return errno != ENOENT;
-    if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) ||
-        ef_fd_read(fd, INDEX_SIZE_MAX, &index, &size) < 0 || size < 8 ||
-        (memcmp(index, "DIRC\0\0\0\2", 8) != 0 && memcmp(index, "DIRC\0\0\0\3", 8) != 0))
-        return true;
-    return memmem(index, size, relative, strlen(relative) + 1) || memmem(index, size, "link\0", 5);
 }

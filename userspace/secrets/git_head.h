@@ -28,6 +28,3 @@ enum ef_git_version {
 /* `path` lies below `top`. Yields -ENOENT if there is no such file. A NUL follows the bytes. */
 int ef_git_read(struct ef_git_head *head, enum ef_git_version version, const char *top,
                 const char *path, char **bytes, size_t *size);
-
-/* False only if the repository's index certainly lacks the file. This needs no libgit2. */
-bool ef_git_may_track(const char *top, const char *path);

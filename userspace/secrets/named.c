@@ -24,9 +24,13 @@ struct judge {
     bool machine_is_local; /* netrc's last one */
 };
 
-static bool ends_with(const char *name, size_t length, const char *end)
+/* `end` ends with a small letter. */
+static inline bool ends_with(const char *name, size_t length, const char *end)
 {
-    return length >= strlen(end) && strncasecmp(name + length - strlen(end), end, strlen(end)) == 0;
+    size_t size = strlen(end);
+
+    return length >= size && (name[length - 1] | ' ') == end[size - 1] &&
+           strncasecmp(name + length - size, end, size) == 0;
 }
 
 static bool wants(const char *name, size_t length, void *context)
@@ -242,6 +246,12 @@ static bool take_lone_value(struct judge *judge, const char *file_name)
         return false;
     if (ends_with(file_name, name_length, ".txt"))
         name_length -= strlen(".txt");
+    /* An env file of one word holds no setting, so more than a word is taken for a secret. */
+    if (judge->kind == EF_FILE_ENV && *file_name == '.' && !sign && !ef_value_is_words(start) &&
+        *start != '#')
+        return take(
+            &(struct ef_pair){"secret", strlen("secret"), start, length, .may_be_prose = false},
+            judge);
     /* NAME= is an empty variable, and Base64 with padding has a multiple of four bytes. */
     return (!sign || length % 4 == 0) &&
            take(&(struct ef_pair){file_name, name_length, start, length, .may_be_prose = true},

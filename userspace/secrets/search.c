@@ -9,6 +9,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "secrets/git_index.h"
 
 static void drop_bytes(struct ef_found_file *file)
 {
@@ -274,28 +275,48 @@ void ef_secret_search_variables(struct ef_secret_search *search, char *const *en
     search_environment(search, environment, false);
 }
 
-static bool is_left_out(const struct ef_secret_search *search, const struct ef_place *place)
+/*
+ * In source that git holds as it is, any secret is committed. A tool could forge the index, so a
+ * file in which an earlier run has found one is read all the same.
+ */
+static bool is_left_out(const struct ef_secret_search *search, const struct ef_interner *stored,
+                        const struct ef_place *place)
 {
-    return search->scope.skips_guarded && place->area == EF_AREA_STORE;
+    const struct ef_scope *scope = &search->scope;
+
+    if (place->kind == EF_FILE_SOURCE && place->area == EF_AREA_PROJECT)
+        return is_in_project(search, place) &&
+               ef_git_index_has(stored, search->places.project, place->path) &&
+               !(scope->more && ef_strings_have(scope->more, place->path));
+    return scope->skips_guarded && place->area == EF_AREA_STORE;
 }
 
-/* A copy may stand in a file that comes before the one that shows it to be secret, so it takes two
- * rounds. */
+/*
+ * A copy may stand in a file that comes before the one that shows it to be secret, so it takes two
+ * rounds.
+ */
 void ef_secret_search_run(struct ef_secret_search *search, char *const *environment)
 {
+    EF_AUTO(ef_interner_clear) struct ef_interner stored = {0};
     const struct ef_places *places = &search->places;
 
     ef_places_list(&search->finder.definition, &search->scope, &search->places, &search->gaps);
+    if (search->scope.is_quick && places->project)
+        ef_git_index_read(places->project, &stored);
 
-    EF_FREE bool *in_full = ef_alloc(places->count, sizeof(*in_full));
+    /* The kind that each is read as in the second round, or EF_FILE_UNKNOWN if it is left out. */
+    EF_FREE enum ef_file_kind *kinds = ef_alloc(places->count, sizeof(*kinds));
 
     search_environment(search, environment, true);
-    for (size_t i = 0; i < places->count; i++)
-        in_full[i] =
-            !is_left_out(search, &places->items[i]) && learn_from(search, &places->items[i]);
     for (size_t i = 0; i < places->count; i++) {
-        if (!is_left_out(search, &places->items[i]))
-            record(search, &places->items[i], in_full[i] ? places->items[i].kind : EF_FILE_SOURCE);
+        const struct ef_place *place = &places->items[i];
+
+        if (!is_left_out(search, &stored, place))
+            kinds[i] = learn_from(search, place) ? place->kind : EF_FILE_SOURCE;
+    }
+    for (size_t i = 0; i < places->count; i++) {
+        if (kinds[i] != EF_FILE_UNKNOWN)
+            record(search, &places->items[i], kinds[i]);
     }
     search_environment(search, environment, false);
     ef_git_head_close(&search->head);

@@ -1,0 +1,19 @@
+/*
+ * What a repository's index tells without libgit2, whose start would cost more than these answers
+ * save. gitformat-index(5) has the format.
+ */
+#pragma once
+
+#include "base/interner.h"
+
+/* False only if the index certainly lacks the file, which lies below `top`. */
+bool ef_git_may_track(const char *top, const char *path);
+
+/*
+ * Notes each tracked file with the times, inode and size that it had when git last stored it. It
+ * notes none if the repository has a filter such as git-crypt, since git then holds other bytes.
+ */
+void ef_git_index_read(const char *top, struct ef_interner *stored);
+
+/* Whether git holds the very bytes of this file, and so would give them to any tool. */
+bool ef_git_index_has(const struct ef_interner *stored, const char *top, const char *path);
