@@ -19,7 +19,7 @@ install_to() {
         done
     done
     grep -qF -- '--dialect READER' page
-    for word in mode include allow local deny require set pin private grant suspect harmless secret hide show lend seal; do
+    for word in mode include allow local deny require set pin private grant suspect harmless secret hide mask show lend seal; do
         zgrep -qE "f\W?CR?\W?$word" root/usr/local/share/man/man5/envfence.policy.5.gz
     done
 }
@@ -42,6 +42,7 @@ install_to() {
     install_to PREFIX=/opt/x
     cd root/opt/x
     env -i bin/envfence --version
+    [[ -x libexec/envfence/envfence-mask ]]
     [[ bin/envfence-bash -ef bin/envfence ]]
     grep -qx 'ExecStart=/opt/x/bin/envfence daemon' lib/systemd/system/envfence.service
     zgrep -qi '^\.TH "envfence" "1"' share/man/man1/envfence.1.gz
