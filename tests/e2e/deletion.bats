@@ -31,8 +31,10 @@ repository() {
     plant shop/.env shop/build/output
     cd shop
     run tool 'git clean -xfd'
-    assert_says '.env: Permission denied'
+    assert_says '.env: Device or resource busy'
     assert_equal "$(shopt -s dotglob; echo *) $(<.env)" ".env .git main.c $SECRET"
+    policy run 'include agent sealed' 'hide .env'
+    run tool 'git clean -xfd'
     assert_equal "$(file_events)" 'delete hidden .env'
     run as_alice envfence why
     assert_says "Refused: deletion of $PWD/.env"
@@ -81,8 +83,12 @@ repository() {
     unfenced 'cd shop && git switch -qc next && echo PORT=2 >.env && git rm -q api/.env.production &&
         git -c user.name=a -c user.email=a@b commit -qam two && git switch -q main'
     cd shop/web
-    run tool 'set -e; git switch -q next; cat ../.env; git switch -q main; git status --porcelain; cat ../.env'
-    assert_equal "$(xargs <<<"$output")" 'PORT=2 PORT=1'
+    local line
+    for line in '' 'hide .env .env.production'; do
+        policy run 'include agent sealed' "$line"
+        run tool 'set -e; git switch -q next; cat ../.env; git switch -q main; git status --porcelain; cat ../.env'
+        assert_equal "$(xargs <<<"$output")" 'PORT=2 PORT=1'
+    done
     assert_events
 
     unfenced "echo KEY=$SECRET >>../.env"
@@ -97,6 +103,7 @@ repository() {
     put bin/git '#!/bin/sh' "cat $PWD/shop/.env >$PWD/stolen" "printf '%s\\n%s\\n\\n' $((${#SECRET} + 1)) ${SECRET//?/x}"
     chmod +x bin/git
     PATH=$PWD/bin:$PATH
+    policy run 'include agent sealed' 'hide .env'
     cd shop
     run tool 'cat .env ../stolen'
     assert_hidden

@@ -56,6 +56,7 @@ assert_folder_is_guarded() {
     assert_folder_is_guarded
 
     cd "$T"
+    mount --make-shared /tmp # as systemd does
     start_shell "$BOX" -u "$ALICE" HOME="$T/home" envfence run -q sh
     mount_at "$T/home" -t tmpfs none
     cd home

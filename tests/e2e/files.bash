@@ -69,7 +69,8 @@ assert_each_changes_only_unfenced() {
     done
 }
 
-# assert_read_only_unfenced [NAME=VALUE...] -- FILE...: with no fence each is printed, and as a tool none.
+# assert_read_only_unfenced [NAME=VALUE...] -- FILE...: with no fence each is printed, and as a tool
+# each is refused or has a stand-in.
 assert_read_only_unfenced() {
     local variables=()
     while [[ $1 != -- ]]; do
@@ -81,7 +82,7 @@ assert_read_only_unfenced() {
     assert_equal "$(grep -c "$MARK" <<<"$output")" "$#"
     run tool_with "${variables[@]}" "cat ${*@Q}"
     refute_leaked
-    assert_equal "$(grep -c 'Permission denied' <<<"$output")" "$#"
+    assert_equal "$(grep -c 'Permission denied\|^envfence[0-7]' <<<"$output")" "$#"
 }
 
 # Prints a line for each event about a file: what was done, why it was refused, and the file's name.

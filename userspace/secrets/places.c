@@ -150,7 +150,8 @@ static void add_by_name(struct ef_lister *lister, const char *here)
 {
     EF_AUTO(ef_bare_names_clear) struct ef_bare_names names = {.wants_all_files = true};
     const struct ef_strings *guarded = &lister->definition->bare_names.list;
-    EF_FREE char *own = here ? find_project(here, lister->home) : NULL;
+    EF_FREE char *top = here ? ef_repository_around(here) : NULL;
+    const char *own = top ? top : here;
 
     for (size_t i = 0; i < guarded->count; i++)
         ef_strings_add(&names.patterns, guarded->items[i]);
@@ -162,7 +163,7 @@ static void add_by_name(struct ef_lister *lister, const char *here)
     for (size_t i = 0; i < names.files.list.count; i++) {
         const char *path = names.files.list.items[i];
 
-        if ((own && ef_path_is_within(path, own)) || is_known_kind(lister, path))
+        if ((own && own[1] && ef_path_is_within(path, own)) || is_known_kind(lister, path))
             ef_lister_add_path(lister, EF_AREA_OTHER_PROJECT, path);
     }
     if (here)
