@@ -26,14 +26,20 @@ PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 COMPILE_FLAGS = -std=gnu11 $(INCLUDES) $(PACKAGE_CFLAGS) $(WARNINGS)
 
-HELPER_SOURCE := userspace/mount_helper/main.c
-SOURCES := $(filter-out $(HELPER_SOURCE),$(sort $(shell find userspace -name '*.c')))
+# Three folders are programs of their own, so that envfence itself loads no library for TLS or HTTP.
+ALL_SOURCES := $(sort $(shell find userspace -name '*.c'))
+SOURCES := $(filter-out $(addprefix userspace/,mount_helper/% broker/% authority/%),$(ALL_SOURCES))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+BROKER_SOURCES := $(filter userspace/broker/%,$(ALL_SOURCES))
+BROKER_LIBS = $(shell $(PKG_CONFIG) --libs libcurl libssl libcrypto jansson libsystemd nettle) -lhttp_parser -pthread
+# What tools find on their PATH, or git in its settings. Each is a link to envfence.
+CLIENTS := ssh scp sftp git-gpg git-ssh-keygen git-credential-envfence
+PARTS := envfence-mask envfence-broker envfence-authority
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/envfence $(BUILD)/envfence-mask
+all: $(BUILD)/envfence $(PARTS:%=$(BUILD)/%) $(CLIENTS:%=$(BUILD)/clients/%)
 
 include $(wildcard bpf/*.mk policies/*.mk tests/*.mk tools/*.mk tools/*/*.mk)
 
@@ -41,8 +47,22 @@ $(BUILD)/envfence: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS)
 
 # It gets a capability, so it is one file, and links against nothing but the C library.
-$(BUILD)/envfence-mask: $(BUILD)/$(HELPER_SOURCE:.c=.o)
+$(BUILD)/envfence-mask: $(BUILD)/userspace/mount_helper/main.o
 	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/shared.a: $(filter-out $(BUILD)/userspace/cli/%,$(OBJECTS))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/envfence-broker: $(BROKER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/shared.a
+	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(BROKER_LIBS)
+
+$(BUILD)/envfence-authority: $(BUILD)/userspace/authority/main.o $(BUILD)/userspace/broker/certificates.o
+	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(BROKER_LIBS)
+
+$(CLIENTS:%=$(BUILD)/clients/%): | $(BUILD)/envfence
+	@mkdir -p $(@D)
+	ln -sf ../envfence $@
 
 $(BUILD)/userspace/%.o: userspace/%.c Makefile
 	@mkdir -p $(@D)
@@ -51,4 +71,4 @@ $(BUILD)/userspace/%.o: userspace/%.c Makefile
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(BUILD)/$(HELPER_SOURCE:.c=.d)
+-include $(ALL_SOURCES:%.c=$(BUILD)/%.d)

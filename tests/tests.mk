@@ -74,7 +74,8 @@ $(UNIT_TESTS): $(BUILD)/%: $(SANITIZED)/%.o $(UNIT_SUPPORT) $(SANITIZED)/libenvf
 # A second executable whose BPF programs differ, for the tests of upgrades. Only the object that
 # holds the skeleton is compiled again.
 UPGRADE_OBJECTS = $(patsubst $(BUILD)/%/loader/programs.o,$(BUILD)/upgrade/%/loader/programs.o,$(OBJECTS))
-upgrade-build: $(BUILD)/envfence
-	+@$(MAKE) -s BUILD=$(BUILD)/upgrade BPF_CFLAGS=-DEF_BUILD_VARIANT=1 OBJECTS='$(UPGRADE_OBJECTS)'
+upgrade-build: all
+	+@$(MAKE) -s BUILD=$(BUILD)/upgrade BPF_CFLAGS=-DEF_BUILD_VARIANT=1 OBJECTS='$(UPGRADE_OBJECTS)' $(BUILD)/upgrade/envfence
+	@cp -au $(addprefix $(BUILD)/,$(PARTS) clients) $(BUILD)/upgrade/
 
 -include $(TEST_PROGRAMS:=.d) $(SANITIZED_OBJECTS:.o=.d) $(wildcard $(SANITIZED)/tests/unit/*.d)

@@ -20,6 +20,7 @@ enum ef_mask_operation {
     EF_MASK_CONFIRM,    /* takes no descriptor */
     EF_MASK_ASK_WRITER, /* takes no slot, and answers EF_MASK_IS_OPEN if the fence wrote last */
     EF_MASK_ASK_FENCE,  /* takes neither, and is refused once the fence has gone */
+    EF_MASK_REPORT,     /* the broker makes an event, with the address of its text for `fd` */
 };
 
 /* Beyond every real errno, and those of query.h. */

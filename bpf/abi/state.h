@@ -58,6 +58,7 @@ enum ef_kind {
     EF_KIND_FILE,
     EF_KIND_ARGUMENTS,
     EF_KIND_CORE,
+    EF_KIND_SEND, /* the broker's refusal */
     EF_KIND_COUNT,
 };
 

@@ -21,3 +21,6 @@ int ef_cgroup_file_refuses(struct ef_attempt *attempt, __u64 file);
 
 /* In mask_calls.bpf.c, for a caller in no fence. Returns an enum ef_mask_answer. */
 int ef_mask_call_answer(__u64 operation, __u64 id, __u32 slot, __u32 fd);
+
+/* The same for EF_MASK_REPORT, which Linux 6.1 has no stack for below that function. */
+int ef_mask_call_report(__u64 id, __u64 text);

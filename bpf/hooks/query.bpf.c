@@ -52,6 +52,8 @@ EF_INLINE int answer(const __u64 *arguments, struct ef_attempt *attempt EF_UNUSE
     struct ef_fence_stack stack = {0};
     bool is_fenced = ef_stack_find(&stack) != 0;
 
+    if ((int)arguments[0] == EF_MASK_CALL && !is_fenced && arguments[2] >> 32 == EF_MASK_REPORT)
+        return -ef_mask_call_report(arguments[1], arguments[3]);
     if ((int)arguments[0] == EF_MASK_CALL)
         return is_fenced ? -EF_MASK_REFUSED
                          : -ef_mask_call_answer(arguments[2] >> 32, arguments[1],

@@ -67,7 +67,7 @@ os.system("grep -E \"CapPrm|NoNewPrivs\" /proc/self/status")'
     run outside -u "$ALICE" HOME="$HER_HOME" envfence run -- cat .env .env.local
     assert_hidden
     assert_line PORT=1
-    assert_says "hidden instead: $PWD/.env ($HELPER lacks its capability"
+    assert_says "hidden instead: $PWD/.env (envfence-mask lacks its capability"
     run outside -u "$ALICE" HOME="$HER_HOME" envfence scan
     assert_says 'lacks its capability, so a tool gets a refusal'
     run outside -u "$ALICE" envfence doctor

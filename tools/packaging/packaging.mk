@@ -5,8 +5,8 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 LIBEXECDIR ?= $(PREFIX)/libexec
 UNITDIR ?= $(PREFIX)/lib/systemd/system
-# envfence looks for it from its own folder. With DESTDIR, the package has to give it its capability.
-MASK_HELPER = $(abspath $(BINDIR)/../libexec/envfence/envfence-mask)
+# envfence finds this from its own folder. With DESTDIR, the package has to give envfence-mask its capability.
+PARTS_FOLDER = $(abspath $(BINDIR)/../libexec/envfence)
 # Debian's zsh and fish look in other folders for a package's completions than for local ones.
 ZSHDIR ?= $(DATADIR)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
@@ -35,8 +35,10 @@ install: all $(MAN_PAGES) $(COMPLETIONS)
 	    install -D -m 644 /dev/stdin $(DESTDIR)$(DATADIR)/containers/oci/hooks.d/envfence.json
 	sed 's|@BINDIR@|$(BINDIR)|' tools/packaging/oci-runtime.in | \
 	    install -D -m 755 /dev/stdin $(DESTDIR)$(LIBEXECDIR)/envfence/runc
-	install -D -m 755 $(BUILD)/envfence-mask $(DESTDIR)$(MASK_HELPER)
-	$(if $(DESTDIR),,PATH=$$PATH:/usr/sbin:/sbin setcap cap_sys_admin=ep $(MASK_HELPER) || \
+	install -D -m 755 -t $(DESTDIR)$(PARTS_FOLDER) $(PARTS:%=$(BUILD)/%)
+	install -d $(DESTDIR)$(PARTS_FOLDER)/clients
+	$(foreach name,$(CLIENTS),ln -sfr $(DESTDIR)$(BINDIR)/envfence $(DESTDIR)$(PARTS_FOLDER)/clients/$(name);)
+	$(if $(DESTDIR),,PATH=$$PATH:/usr/sbin:/sbin setcap cap_sys_admin=ep $(PARTS_FOLDER)/envfence-mask || \
 	    echo 'envfence-mask has no capability, so masked files will be hidden; see envfence doctor' >&2)
 	ln -sf runc $(DESTDIR)$(LIBEXECDIR)/envfence/crun
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/man/man1 $(filter %.1.gz,$(MAN_PAGES))

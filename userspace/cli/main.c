@@ -10,6 +10,7 @@
 #include "cli/framework/arguments.h"
 #include "cli/framework/command.h"
 #include "cli/framework/help.h"
+#include "clients/clients.h"
 #include "host/query.h"
 #include "launch/environment.h"
 #include "launch/in_namespace.h"
@@ -81,6 +82,35 @@ static int run_shim(char **argv)
     return ef_shim_start(commands, argv + 2);
 }
 
+static int (*find_client(char **argv))(char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*run)(char **argv);
+    } clients[] = {{"ssh", ef_client_ssh},
+                   {"scp", ef_client_copy_by_ssh},
+                   {"sftp", ef_client_copy_by_ssh},
+                   {"git-gpg", ef_client_gpg},
+                   {"git-ssh-keygen", ef_client_ssh_keygen},
+                   {"git-credential-envfence", ef_client_git_credential}};
+
+    for (size_t i = 0; argv[0] && i < EF_COUNT(clients); i++) {
+        if (strcmp(basename(argv[0]), clients[i].name) == 0)
+            return clients[i].run;
+    }
+    return NULL;
+}
+
+static bool is_client(char **argv)
+{
+    return find_client(argv) != NULL;
+}
+
+static int run_client(char **argv)
+{
+    return find_client(argv)(argv);
+}
+
 static bool is_resumed(char **argv)
 {
     return argv[0] && argv[1] && argv[2] && strcmp(argv[1], EF_IN_NAMESPACE_OPTION) == 0;
@@ -115,6 +145,7 @@ static const struct program {
     bool restores_environment; /* see ef_environment_restore */
 } programs[] = {
     {is_lend_shim, ef_lend_shim_deliver, false}, /* see launch/secret_server.h */
+    {is_client, run_client, true},               /* see clients/clients.h */
     {is_wrapper, run_wrapper, true},             /* envfence-NAME ARG... */
     {is_shim, run_shim, true},                   /* envfence --enabled SCRIPT ARG... */
     {is_resumed, run_resumed, true},             /* see launch/in_namespace.h */

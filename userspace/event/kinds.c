@@ -118,6 +118,13 @@ static const struct ef_kind_info kernel_kinds[] = {
             "debug the crash, run the program outside the fence, or without its grants.",
         .attempt = "crashed as a holder, and so left no core",
     },
+    {
+        .name = "send",
+        .fields = EF_FIELD_PATH,
+        .line = "at the broker: {path}",
+        .headline = "a request to the broker",
+        .attempt = "was refused by the broker",
+    },
 };
 
 _Static_assert(EF_COUNT(kernel_kinds) == EF_KIND_COUNT, "each enum ef_kind needs a row");

@@ -52,10 +52,10 @@ bool ef_query_is_refused(const char *entry, const char *program)
 }
 
 enum ef_mask_answer ef_query_mask(uint64_t fence, enum ef_mask_operation operation, uint32_t slot,
-                                  int fd)
+                                  long fd)
 {
     for (int tries = 0; tries < TRIES; tries++) {
-        if (prctl(EF_MASK_CALL, fence, (uint64_t)operation << 32 | slot, (long)fd, 0UL) < 0 &&
+        if (prctl(EF_MASK_CALL, fence, (uint64_t)operation << 32 | slot, fd, 0UL) < 0 &&
             errno >= EF_MASK_DONE)
             return (enum ef_mask_answer)errno;
     }

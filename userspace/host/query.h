@@ -17,4 +17,4 @@ bool ef_query_is_refused(const char *entry, const char *program);
 
 /* Makes a call of abi/masks.h. */
 enum ef_mask_answer ef_query_mask(uint64_t fence, enum ef_mask_operation operation, uint32_t slot,
-                                  int fd);
+                                  long fd);

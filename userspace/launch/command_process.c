@@ -158,6 +158,7 @@ static int prepare_command(struct start *start, struct ef_error *error)
 int ef_command_process_run(const struct ef_launcher *launcher, bool masks, int parent)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings for_broker = {0};
     struct start start = {launcher, masks, parent, NULL};
     struct ef_error error;
 
@@ -165,6 +166,9 @@ int ef_command_process_run(const struct ef_launcher *launcher, bool masks, int p
         ef_say("nothing was started: %s", error.text);
         return EF_EXIT_NOT_STARTED;
     }
+    ef_json_read_texts(json_object_get(start.masks, "broker"), &for_broker);
+    for (size_t i = 0; i < for_broker.count; i++)
+        putenv(for_broker.items[i]);
     ef_json_read_texts(json_object_get(start.masks, "variables"), &stand_ins);
     return ef_handover_exec(
         &(struct ef_handover){launcher->command, true, stand_ins.items, report_withheld, &start});

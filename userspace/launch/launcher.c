@@ -28,7 +28,7 @@ static int become_command(const struct ef_launcher *launcher, int to_parent)
 
 static void apply_masks(const struct ef_launcher *launcher, int to_child)
 {
-    json_auto_t *applied = ef_mask_session_apply(launcher->masks, launcher->fence);
+    json_auto_t *applied = ef_mask_session_apply(launcher->masks, launcher->fence, launcher->child);
     EF_FREE char *line = ef_json_line(applied);
 
     ef_fd_write(to_child, line, strlen(line));
@@ -66,7 +66,8 @@ void ef_launcher_keep_only_stderr(const struct ef_launcher *launcher)
     const struct ef_mask_session *session = launcher->masks;
     const int kept[] = {session ? session->masks.mounter.socket : -1,
                         session ? session->masks.mounter.shared_file : -1,
-                        session ? session->watcher.inotify : -1};
+                        session ? session->watcher.inotify : -1,
+                        session ? session->brokering.listener : -1};
     int null = open("/dev/null", O_RDWR);
 
     dup2(null, STDIN_FILENO);

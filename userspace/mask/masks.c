@@ -11,12 +11,15 @@
 #include "host/query.h"
 #include "mask/state.h"
 #include "policy/compile/compile.h"
+#include "routes/credentials.h"
+#include "routes/table.h"
 #include "secrets/copy.h"
 
 static void free_slot(struct ef_masked_file *file)
 {
     free(file->place.path);
     free(file->place.seen_as);
+    json_decref(file->credentials);
     *file = (struct ef_masked_file){0};
 }
 
@@ -31,17 +34,21 @@ void ef_masks_clear(struct ef_masks *masks)
     explicit_bzero(&masks->key, sizeof(masks->key));
 }
 
+const struct ef_stand_in_key *ef_masks_key(struct ef_masks *masks)
+{
+    if (!masks->has_key && masks->survey.is_fenced)
+        ef_state_make_key(&masks->key);
+    else if (!masks->has_key)
+        ef_state_read_key(&masks->key);
+    masks->has_key = true;
+    return &masks->key;
+}
+
 char *ef_masks_copy(struct ef_masks *masks, const char *bytes, size_t size,
                     const struct ef_secrets *secrets, size_t *copy_size)
 {
-    if (!masks->has_key && secrets->count > 0) {
-        if (masks->survey.is_fenced)
-            ef_state_make_key(&masks->key);
-        else
-            ef_state_read_key(&masks->key);
-        masks->has_key = true;
-    }
-    return ef_copy_with_stand_ins(&masks->key, bytes, size, secrets, copy_size);
+    return ef_copy_with_stand_ins(secrets->count > 0 ? ef_masks_key(masks) : NULL, bytes, size,
+                                  secrets, copy_size);
 }
 
 static struct ef_masked_file *find_file(const struct ef_masks *masks, const char *path)
@@ -81,11 +88,9 @@ static struct ef_masked_file *take_slot(struct ef_masks *masks, const struct ef_
 
 /* While one copy makes way for the next the file is closed, so an equal one is not mounted again.
  */
-static void cover(struct ef_masks *masks, struct ef_masked_file *file, int fd,
-                  const struct ef_found_file *found)
+static void cover(struct ef_masks *masks, struct ef_masked_file *file, int fd, const char *copy,
+                  size_t size)
 {
-    size_t size = 0;
-    EF_FREE char *copy = ef_masks_copy(masks, found->bytes, found->size, &found->secrets, &size);
     unsigned long checksum = crc32_z(0, (const Bytef *)copy, size);
     struct stat real = {0};
 
@@ -117,6 +122,41 @@ static void uncover(struct ef_masks *masks, struct ef_masked_file *file)
     file->is_covered = false;
 }
 
+static void replace_credentials(struct ef_masks *masks, struct ef_masked_file *file,
+                                json_t *credentials)
+{
+    ef_credentials_renew(file->credentials, credentials);
+    masks->has_new_credentials |=
+        (credentials || file->credentials) && !json_equal(credentials, file->credentials);
+    json_decref(file->credentials);
+    file->credentials = credentials;
+}
+
+/* Returns false if the file needs no copy. */
+static bool give_copy(struct ef_masks *masks, struct ef_masked_file *file, int fd,
+                      const struct ef_found_file *found, bool has_secrets)
+{
+    bool may_use_keyring = ef_place_is_gh_hosts(&file->place) && masks->mounter.socket >= 0 &&
+                           ef_policy_sends(&masks->image->policy, "@github");
+
+    if (!has_secrets && !may_use_keyring)
+        return false;
+
+    size_t size = 0;
+    EF_FREE char *copy = ef_masks_copy(masks, found->bytes, found->size, &found->secrets, &size);
+    json_auto_t *credentials =
+        ef_credentials_of_file(ef_masks_key(masks), found, masks->survey.search.places.project);
+    EF_FREE char *with_keyring =
+        may_use_keyring ? ef_credentials_of_keyring(&masks->key, copy, credentials) : NULL;
+
+    if (!has_secrets && !with_keyring)
+        return false;
+    replace_credentials(masks, file, json_incref(credentials));
+    cover(masks, file, fd, with_keyring ? with_keyring : copy,
+          with_keyring ? strlen(with_keyring) : size);
+    return true;
+}
+
 static void examine_masked(struct ef_masks *masks, struct ef_masked_file *file, int fd,
                            const struct ef_path_verdict *verdict)
 {
@@ -132,15 +172,16 @@ static void examine_masked(struct ef_masks *masks, struct ef_masked_file *file, 
 
     if (file->place.kind > EF_FILE_LOG && masks->has_started)
         ef_finder_learn(&masks->survey.search.finder, &found.secrets);
-    if (outcome == EF_OUTCOME_COPY) {
-        cover(masks, file, fd, &found);
+    if (outcome != EF_OUTCOME_CLOSED && found.bytes &&
+        give_copy(masks, file, fd, &found, outcome == EF_OUTCOME_COPY))
         return;
-    }
     if (outcome == EF_OUTCOME_OPEN && answer == EF_MASK_DONE)
         ef_query_mask(masks->fence, EF_MASK_CONFIRM, slot, -1);
     /* An editor may have emptied the file a moment ago. Until it is done, the last copy is best. */
-    if (!file->is_busy)
-        uncover(masks, file);
+    if (file->is_busy)
+        return;
+    uncover(masks, file);
+    replace_credentials(masks, file, NULL);
 }
 
 /* What a tool has written holds no secret of the user's, however much it looks like one. */
@@ -211,8 +252,10 @@ bool ef_masks_settle(struct ef_masks *masks)
         struct ef_masked_file *file = &masks->files[i];
         struct stat real;
 
-        if (file->place.path && (lstat(file->place.path, &real) < 0 || !S_ISREG(real.st_mode)))
+        if (file->place.path && (lstat(file->place.path, &real) < 0 || !S_ISREG(real.st_mode))) {
+            replace_credentials(masks, file, NULL);
             free_slot(file);
+        }
         if (file->is_busy) {
             file->is_busy = false;
             examine(masks, &file->place);

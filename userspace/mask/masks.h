@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <jansson.h>
 #include <sys/stat.h>
 
 #include "mask/mounter.h"
@@ -20,6 +21,7 @@ struct ef_masked_file {
     struct timespec changed;
     ino_t inode;
     unsigned long checksum;
+    json_t *credentials; /* that its copy has stand-ins for; or NULL */
 };
 
 struct ef_masks {
@@ -30,15 +32,18 @@ struct ef_masks {
     struct ef_mounter mounter;
     struct ef_masked_file *files;
     size_t count;
-    bool has_started;     /* tools are running, and may have written what is looked at */
-    bool has_new_rules;   /* in `image`, which the kernel lacks */
-    struct ef_set hidden; /* the files that would have a copy, but for `trouble` */
+    bool has_started;         /* tools are running, and may have written what is looked at */
+    bool has_new_rules;       /* in `image`, which the kernel lacks */
+    bool has_new_credentials; /* which the broker lacks */
+    struct ef_set hidden;     /* the files that would have a copy, but for `trouble` */
     struct ef_error trouble;
     struct ef_stand_in_key key;
     bool has_key;
 };
 
 void ef_masks_clear(struct ef_masks *masks);
+
+const struct ef_stand_in_key *ef_masks_key(struct ef_masks *masks);
 
 /* Returns the text with stand-ins. A NUL follows it. */
 char *ef_masks_copy(struct ef_masks *masks, const char *bytes, size_t size,

@@ -8,14 +8,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
-#include "base/escape.h"
 #include "base/file.h"
+#include "host/own_files.h"
 #include "mount_helper/protocol.h"
 
 #define ANSWER_MILLISECONDS_MAX 20000
@@ -29,39 +28,17 @@ static bool has_capability(int fd)
            (le32toh(granted.data[0].permitted) & 1U << CAP_SYS_ADMIN);
 }
 
-/* It runs outside the fence, so it must be a file that no tool could have put there. */
-static int check_program(int fd, const char *path, struct ef_error *error)
-{
-    EF_FREE char *shown = ef_escape_text(path);
-    struct statvfs system;
-    struct stat file;
-
-    if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) || file.st_uid != 0 || (file.st_mode & 022))
-        return ef_fail(error, -EPERM, "%s is not root's alone", shown);
-    if (getuid() == 0)
-        return 0;
-    if (!has_capability(fd))
-        return ef_fail(error, -EPERM, "%s lacks its capability", shown);
-    if (fstatvfs(fd, &system) == 0 && (system.f_flag & ST_NOSUID))
-        return ef_fail(error, -EPERM, "%s lies on a file system that is mounted nosuid", shown);
-    return 0;
-}
-
 int ef_mounter_find_program(struct ef_error *error)
 {
-    static const char *const folders[] = {"../libexec/envfence", "."}; /* installed; just built */
-    EF_FREE char *own = realpath("/proc/self/exe", NULL);
+    EF_CLOSE int fd = ef_own_program_open(EF_HELPER_NAME, error);
+    struct statvfs system;
 
-    for (size_t i = 0; own && i < EF_COUNT(folders); i++) {
-        EF_FREE char *path =
-            ef_format("%.*s%s/" EF_HELPER_NAME, (int)(basename(own) - own), own, folders[i]);
-        EF_FREE char *real = realpath(path, NULL);
-        EF_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-
-        if (fd >= 0 && real)
-            return check_program(fd, real, error) < 0 ? -EPERM : ef_take_fd(&fd);
-    }
-    return ef_fail(error, -ENOENT, EF_HELPER_NAME " is not installed");
+    if (fd >= 0 && getuid() != 0 && !has_capability(fd))
+        return ef_fail(error, -EPERM, EF_HELPER_NAME " lacks its capability");
+    if (fd >= 0 && getuid() != 0 && fstatvfs(fd, &system) == 0 && (system.f_flag & ST_NOSUID))
+        return ef_fail(error, -EPERM,
+                       EF_HELPER_NAME " lies on a file system that is mounted nosuid");
+    return ef_take_fd(&fd);
 }
 
 int ef_mounter_open(struct ef_mounter *mounter, struct ef_error *error)
@@ -161,4 +138,11 @@ int ef_mounter_cover(struct ef_mounter *mounter, const char *path, uint64_t slot
 int ef_mounter_uncover(struct ef_mounter *mounter, const char *path)
 {
     return ask(mounter, path, 0, EF_NO_COPY);
+}
+
+char *ef_mounter_publish(struct ef_mounter *mounter, uint64_t slot, const char *text)
+{
+    return ef_mounter_cover(mounter, "", slot, text, strlen(text)) == 0
+               ? ef_format(EF_COPIES_FOLDER "/%ju/" EF_COPY_NAME, (uintmax_t)slot)
+               : NULL;
 }

@@ -30,3 +30,6 @@ int ef_mounter_await(struct ef_mounter *mounter, struct ef_error *error);
 int ef_mounter_cover(struct ef_mounter *mounter, const char *path, uint64_t slot, const void *copy,
                      size_t size);
 int ef_mounter_uncover(struct ef_mounter *mounter, const char *path);
+
+/* Puts a file among the copies, over no other. Returns its path in the namespace, or NULL. */
+char *ef_mounter_publish(struct ef_mounter *mounter, uint64_t slot, const char *text);

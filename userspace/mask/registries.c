@@ -109,13 +109,6 @@ static bool is_inherited(const struct ef_masks *masks, const struct client *clie
     return masks->survey.is_fenced && value && strstr(value, "/envfence/");
 }
 
-static bool is_assigned(const struct ef_policy *policy, const char *name)
-{
-    return ef_policy_find(policy, EF_KEYWORD_SET, name) ||
-           ef_policy_find(policy, EF_KEYWORD_PIN, name) ||
-           ef_policy_find(policy, EF_KEYWORD_PRIVATE, name);
-}
-
 void ef_registries_add_rules(struct ef_masks *masks, const struct ef_policy *policy,
                              struct ef_policy *found)
 {
@@ -129,7 +122,7 @@ void ef_registries_add_rules(struct ef_masks *masks, const struct ef_policy *pol
 
             is_needed = lines != NULL;
         }
-        if (is_needed && !is_assigned(policy, client->variable))
+        if (is_needed && !ef_policy_assigns(policy, client->variable))
             ef_policy_add_found(found, EF_KEYWORD_PRIVATE, client->variable, NULL);
     }
 }

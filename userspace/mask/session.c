@@ -16,9 +16,10 @@ static void search(void *context, const struct ef_policy *policy, struct ef_poli
     struct ef_mask_session *session = context;
 
     if (!ef_query_is_fenced())
-        ef_watcher_open(&session->watcher, &session->masks);
+        ef_watcher_open(&session->watcher, &session->masks, &session->brokering);
     ef_survey_run(&session->masks.survey, policy, found);
     ef_registries_add_rules(&session->masks, policy, found);
+    ef_brokering_add_rules(&session->masks, policy, found);
 }
 
 void ef_mask_session_open(struct ef_mask_session *session, struct ef_load *load,
@@ -26,9 +27,11 @@ void ef_mask_session_open(struct ef_mask_session *session, struct ef_load *load,
 {
     *session = (struct ef_mask_session){
         .masks = {.survey.remembers = true, .image = image, .mounter = EF_NO_MOUNTER},
+        .brokering = EF_NO_BROKERING,
         .watcher.inotify = -1,
         .speaks = load->warn,
     };
+    session->brokering.masks = &session->masks;
     load->search = search;
     load->search_context = session;
 }
@@ -36,6 +39,7 @@ void ef_mask_session_open(struct ef_mask_session *session, struct ef_load *load,
 void ef_mask_session_clear(struct ef_mask_session *session)
 {
     ef_watcher_clear(&session->watcher);
+    ef_brokering_clear(&session->brokering);
     ef_masks_clear(&session->masks);
     ef_set_clear(&session->with_stand_ins);
 }
@@ -96,10 +100,12 @@ static void say_what_is_missing(const struct ef_masks *masks)
                EF_PROJECT_ENTRIES_MAX);
 }
 
-json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence)
+json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, pid_t command)
 {
     struct ef_masks *masks = &session->masks;
     json_int_t copies = 0;
+    json_t *broker = NULL;
+    struct ef_error error;
 
     masks->fence = fence;
     if (masks->mounter.socket >= 0)
@@ -110,9 +116,12 @@ json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence)
         copies += masks->files[i].is_covered;
     if (session->speaks && masks->mode != EF_MODE_AUDIT)
         say_what_is_missing(masks);
+    if (!masks->survey.is_fenced && masks->mode != EF_MODE_AUDIT &&
+        ef_brokering_open(&session->brokering, command, &broker, &error) < 0 && session->speaks)
+        ef_say("warning: tools cannot log in, as there is no broker: %s", error.text);
     ef_mask_session_check_git(session);
-    return json_pack("{s:o, s:I, s:o}", "variables", list_variables(masks), "copies", copies,
-                     "registries", ef_registries_describe(masks));
+    return json_pack("{s:o*, s:o, s:I, s:o}", "broker", broker, "variables", list_variables(masks),
+                     "copies", copies, "registries", ef_registries_describe(masks));
 }
 
 static bool holds_stand_in(struct ef_git_head *head, const char *top, const char *path,
@@ -135,7 +144,8 @@ void ef_mask_session_check_git(struct ef_mask_session *session)
         const char *path = file->place.path;
         EF_FREE char *top = file->is_covered ? ef_repository_around(path) : NULL;
 
-        if (!top || ef_set_has(&session->with_stand_ins, path) || !ef_git_may_track(top, path) ||
+        if (!top || ef_set_has(&session->with_stand_ins, path) ||
+            !(ef_git_may_track(top, path) || ef_git_may_have_staged(top)) ||
             !(holds_stand_in(head, top, path, EF_GIT_INDEX) ||
               holds_stand_in(head, top, path, EF_GIT_HEAD)))
             continue;
@@ -143,11 +153,10 @@ void ef_mask_session_check_git(struct ef_mask_session *session)
         EF_FREE char *shown = ef_escape_text(path);
 
         ef_set_add(&session->with_stand_ins, path);
-        ef_say(
-            "warning: git holds stand-ins for the secrets in %s, and a checkout or a reset outside "
-            "the fence would write them over the real ones; `git rm --cached` on that file stops "
-            "this",
-            shown);
+        ef_say("warning: git holds stand-ins for the secrets in %s, and a checkout or a reset "
+               "outside the fence would write them over the real ones; `git rm --cached` on that "
+               "file, and a commit, stop this",
+               shown);
     }
     ef_git_head_close(head);
 }

@@ -8,6 +8,7 @@
 
 struct ef_mask_session {
     struct ef_masks masks;
+    struct ef_brokering brokering;
     struct ef_watcher watcher;
     bool speaks;
     struct ef_set with_stand_ins; /* the files of which git has been found to hold a stand-in */
@@ -23,9 +24,10 @@ bool ef_mask_session_prepare(struct ef_mask_session *session, enum ef_mode mode)
 
 /*
  * Once the fence stands, and before the command starts. Returns what the command's process needs:
- * "variables", the entries with stand-ins; "copies", their number; "registries", see registries.h.
+ * "variables", the entries with stand-ins; "copies", their number; "registries", see registries.h;
+ * and "broker", the entries that lead to it.
  */
-json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence);
+json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, pid_t command);
 
 /* Warns of each masked file of which git's index or HEAD holds a stand-in, once. */
 void ef_mask_session_check_git(struct ef_mask_session *session);

@@ -84,9 +84,11 @@ static void forget_folders(struct ef_watcher *watcher)
     ef_close(&watcher->inotify);
 }
 
-void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks)
+void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks,
+                     struct ef_brokering *brokering)
 {
-    *watcher = (struct ef_watcher){masks, .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
+    *watcher =
+        (struct ef_watcher){masks, brokering, .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
     masks->survey.search.scope.watch = watch;
     masks->survey.search.scope.context = watcher;
 }
@@ -172,10 +174,15 @@ static void follow(struct ef_watcher *watcher, int parent)
            ef_query_mask(watcher->masks->fence, EF_MASK_ASK_FENCE, 0, -1) == EF_MASK_DONE) {
         bool is_settled =
             ef_masks_settle(watcher->masks) && !watcher->misses_changes && parent >= 0;
+
+        ef_brokering_attend(watcher->brokering, false);
+
         struct pollfd waits[] = {{.fd = watcher->inotify, .events = POLLIN},
-                                 {.fd = parent, .events = POLLIN}};
+                                 {.fd = parent, .events = POLLIN},
+                                 ef_brokering_wait(watcher->brokering)};
 
         poll(waits, EF_COUNT(waits), is_settled ? -1 : RETRY_MILLISECONDS);
+        ef_brokering_attend(watcher->brokering, waits[2].revents != 0);
         if (waits[1].revents)
             ef_close(&parent);
         else if (waits[0].revents)
@@ -195,8 +202,8 @@ static void follow(struct ef_watcher *watcher, int parent)
 static _Noreturn void become_watcher(struct ef_watcher *watcher, int parent)
 {
     struct ef_masks *masks = watcher->masks;
-    const int kept[] = {parent, watcher->inotify, masks->mounter.socket,
-                        masks->mounter.shared_file};
+    const int kept[] = {parent, watcher->inotify, masks->mounter.socket, masks->mounter.shared_file,
+                        watcher->brokering->listener};
 
     prctl(PR_SET_DUMPABLE, 0);
     prctl(PR_SET_NAME, "envfence-watch");

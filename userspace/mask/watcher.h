@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "mask/masks.h"
+#include "mask/brokering.h"
 
 struct ef_watched_folder {
     char *path; /* NULL if the watch has gone */
@@ -13,6 +13,7 @@ struct ef_watched_folder {
 
 struct ef_watcher {
     struct ef_masks *masks;
+    struct ef_brokering *brokering;
     int inotify;
     struct ef_watched_folder *folders; /* by the number of the watch */
     size_t folder_count;
@@ -22,7 +23,8 @@ struct ef_watcher {
 };
 
 /* From now on the search of `masks` watches each folder before it reads it. */
-void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks);
+void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks,
+                     struct ef_brokering *brokering);
 void ef_watcher_clear(struct ef_watcher *watcher);
 
 /*

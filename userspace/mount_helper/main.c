@@ -122,13 +122,16 @@ static bool cover(const struct ef_cover_request *request)
 {
     struct mount_attr executable = {.attr_clr = MOUNT_ATTR_NOEXEC};
     struct statvfs system;
-    struct stat file;
+    struct stat file = {
+        .st_mode = 0400, .st_atim.tv_nsec = UTIME_NOW, .st_mtim.tv_nsec = UTIME_NOW};
     char name[64];
-    CLOSED int target = open_target(request->path, &file);
+    CLOSED int target = *request->path ? open_target(request->path, &file) : -1;
 
     snprintf(name, sizeof(name), "%ju", (uintmax_t)request->slot);
     mkdirat(WRITABLE_COPIES, name, 0700);
     snprintf(name, sizeof(name), "%ju/" EF_COPY_NAME, (uintmax_t)request->slot);
+    if (!*request->path)
+        return write_copy(name, request->size, &file);
     if (target < 0 || fstatvfs(target, &system) < 0 || !write_copy(name, request->size, &file))
         return false;
 
@@ -164,7 +167,8 @@ static _Noreturn void serve(int *fds)
     answer(SOCKET, true);
     while (recv(SOCKET, &request, sizeof(request), 0) == sizeof(request)) {
         request.path[sizeof(request.path) - 1] = '\0';
-        answer(SOCKET, uncover(request.path) && (request.size == EF_NO_COPY || cover(&request)));
+        answer(SOCKET, (!*request.path || uncover(request.path)) &&
+                           (request.size == EF_NO_COPY || cover(&request)));
     }
     _exit(EXIT_SUCCESS);
 }

@@ -21,5 +21,5 @@
 struct ef_cover_request {
     int64_t size;  /* of the copy, which starts the shared file; EF_NO_COPY only removes the last */
     uint64_t slot; /* a copy takes the place of the earlier one that had this number */
-    char path[PATH_MAX];
+    char path[PATH_MAX]; /* "" for a file that only lies among the copies */
 };

@@ -79,9 +79,17 @@ bool ef_policy_add_found(struct ef_policy *policy, enum ef_keyword keyword, cons
     return true;
 }
 
+bool ef_policy_assigns(const struct ef_policy *policy, const char *name)
+{
+    return ef_policy_find(policy, EF_KEYWORD_SET, name) ||
+           ef_policy_find(policy, EF_KEYWORD_PIN, name) ||
+           ef_policy_find(policy, EF_KEYWORD_PRIVATE, name);
+}
+
 bool ef_policy_masks(const struct ef_policy *policy)
 {
-    return ef_policy_has(policy, EF_KEYWORD_MASK) || ef_policy_has(policy, EF_KEYWORD_MASK_FOLDER);
+    return ef_policy_has(policy, EF_KEYWORD_MASK) ||
+           ef_policy_has(policy, EF_KEYWORD_MASK_FOLDER) || ef_policy_has(policy, EF_KEYWORD_SEND);
 }
 
 bool ef_policy_seals(const struct ef_policy *policy)

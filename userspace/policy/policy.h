@@ -68,6 +68,9 @@ const struct ef_rule *ef_policy_find(const struct ef_policy *policy, enum ef_key
 
 bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword);
 bool ef_policy_seals(const struct ef_policy *policy);
+/* Whether a `set`, `pin` or `private` line gives this variable its value. */
+bool ef_policy_assigns(const struct ef_policy *policy, const char *name);
+/* Whether it has a `mask` or a `send` line, and so gives tools stand-ins. */
 bool ef_policy_masks(const struct ef_policy *policy);
 
 const char *ef_mode_name(enum ef_mode mode);

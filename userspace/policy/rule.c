@@ -28,6 +28,9 @@ struct ef_rule ef_rule_of(enum ef_keyword keyword, const char *subject, const ch
     case EF_KEYWORD_WRITE_PROTECTED:
         rule.path = (struct ef_path_rule){first, .from_tools = second != NULL};
         break;
+    case EF_KEYWORD_SEND:
+        rule.send = (struct ef_send_rule){first, second};
+        break;
     case EF_KEYWORD_FOUND:
         rule.program = (struct ef_program_rule){second, .client = first};
         break;
@@ -60,6 +63,8 @@ struct ef_rule_words ef_rule_words(const struct ef_rule *rule)
     if (rule->path.pattern || rule->program.client)
         return (struct ef_rule_words){
             rule->path.pattern ? rule->path.pattern : rule->program.client, program};
+    if (rule->send.name)
+        return (struct ef_rule_words){rule->send.name, rule->send.target};
     if (rule->secret.shape)
         return (struct ef_rule_words){rule->secret.shape, rule->secret.exception};
     return (struct ef_rule_words){program ? program : "*", NULL};
@@ -69,7 +74,7 @@ struct ef_rule_words ef_rule_words(const struct ef_rule *rule)
     {                                                                                              \
         &(rule)->variable.name, &(rule)->variable.value, &(rule)->secret.shape,                    \
             &(rule)->secret.exception, &(rule)->path.pattern, &(rule)->program.pattern,            \
-            &(rule)->program.client, &(rule)->file                                                 \
+            &(rule)->program.client, &(rule)->send.name, &(rule)->send.target, &(rule)->file       \
     }
 
 struct ef_rule ef_rule_copy(const struct ef_rule *rule)
@@ -212,6 +217,7 @@ const char *ef_keyword_name(enum ef_keyword keyword)
         [EF_KEYWORD_PROTECT] = "protect",
         [EF_KEYWORD_MASK] = "mask",
         [EF_KEYWORD_MASK_FOLDER] = "mask",
+        [EF_KEYWORD_SEND] = "send",
     };
     _Static_assert(EF_COUNT(names) == EF_KEYWORD_COUNT, "each keyword has a name");
 

@@ -35,6 +35,7 @@ enum ef_keyword {
     EF_KEYWORD_PROTECT,
     EF_KEYWORD_MASK,
     EF_KEYWORD_MASK_FOLDER, /* a `mask` whose word ends in a slash. The tables have no such rule */
+    EF_KEYWORD_SEND,
     EF_KEYWORD_COUNT,
 };
 
@@ -63,6 +64,11 @@ struct ef_program_rule {
     char *client; /* of EF_KEYWORD_FOUND: the PROGRAM of the `lend` that `pattern` was found for */
 };
 
+struct ef_send_rule {
+    char *name; /* of a variable or a key; or `@` and the name of a service */
+    char *target;
+};
+
 /* A part is all zeroes unless the keyword uses it. A grant or a `lend` may use two. */
 struct ef_rule {
     enum ef_keyword keyword;
@@ -70,6 +76,7 @@ struct ef_rule {
     struct ef_value_rule secret;
     struct ef_path_rule path;
     struct ef_program_rule program;
+    struct ef_send_rule send;
     char *file; /* without its folder, so that an image does not depend on where it was made */
     uint32_t line;
 };

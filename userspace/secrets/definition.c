@@ -96,6 +96,8 @@ void ef_definition_add_words(struct ef_definition *definition, const struct ef_p
             add_shape(definition, rule->secret.shape);
         else if (rule->keyword == EF_KEYWORD_SUSPECT && !rule->variable.value)
             add_name(&definition->suspects, rule->variable.name);
+        else if (rule->keyword == EF_KEYWORD_SEND && *rule->send.name != '@')
+            add_name(&definition->suspects, rule->send.name);
         else if (rule->keyword == EF_KEYWORD_HARMLESS && !rule->variable.value)
             add_name(&definition->harmless, rule->variable.name);
     }

@@ -22,11 +22,12 @@ static const char script_extensions[] = " sh bash zsh ksh csh fish nu ps1 bat cm
 static const char leftover_extensions[] = " swp swo swn bak backup old orig save tmp rej ";
 static const char example_extensions[] = " example sample template tmpl dist defaults ";
 static const char key_store_extensions[] = " p12 pfx jks keystore kdbx ppk keytab ";
-static const char not_text_extensions[] = " png jpg jpeg gif webp ico bmp tiff avif pdf mp3 mp4 "
-                                          "mov mkv wav ogg webm ttf otf woff woff2 eot zip"
-                                          " gz tgz xz bz2 zst 7z tar jar war whl deb rpm iso img o "
-                                          "a so dll exe dylib class pyc wasm rlib mo"
-                                          " node zwc pack parquet npy onnx safetensors gguf pt ";
+static const char not_text_extensions[] =
+    " png jpg jpeg gif webp ico bmp tiff avif pdf mp3 mp4 "
+    "mov mkv wav ogg webm ttf otf woff woff2 eot zip"
+    " gz tgz xz bz2 zst 7z tar jar war whl deb rpm iso img o "
+    "a so dll exe dylib class pyc wasm rlib mo"
+    " node zwc pack parquet npy onnx sqlite-wal sqlite-shm db-wal db-shm safetensors gguf pt ";
 static const char profile_names[] = " .profile .bashrc .bash_profile .bash_login .bash_logout "
                                     ".bash_aliases .zshrc .zshenv .zprofile"
                                     " .zlogin .kshrc .mkshrc .cshrc .tcshrc .login .xprofile "
@@ -77,10 +78,20 @@ static bool is_history(const char *name)
 
 bool ef_path_is_transcript(const char *path)
 {
-    static const char *const folders[] = {
-        "/.claude/projects",       "/.claude/file-history",     "/.claude/debug",
-        "/.codex/sessions",        "/.codex/archived_sessions", "/.gemini/tmp",
-        "/.copilot/session-state", "/opencode/storage"};
+    static const char *const folders[] = {"/.claude/projects",
+                                          "/file-history",
+                                          "/shell-snapshots",
+                                          "/session-env",
+                                          "/paste-cache",
+                                          "/tool-results",
+                                          "/shell_snapshots",
+                                          "/.codex/log",
+                                          "/.claude/debug",
+                                          "/.codex/sessions",
+                                          "/archived_sessions",
+                                          "/.gemini/tmp",
+                                          "/.copilot/session-state",
+                                          "/opencode/storage"};
 
     bool may_match = strstr(path, "/.") || strstr(path, "/opencode/");
 

@@ -56,6 +56,24 @@ bool ef_git_may_track(const char *top, const char *path)
     return memmem(index, size, relative, strlen(relative) + 1) || memmem(index, size, "link\0", 5);
 }
 
+/* The extension TREE has its size, the empty name of the top, and a count that each change sets to
+ * -1. */
+bool ef_git_may_have_staged(const char *top)
+{
+    EF_FREE char *index = NULL;
+    struct stat file;
+    size_t size = 0;
+
+    if (read_file(top, "index", &index, &size, &file) < 0 || size < HEADER_SIZE)
+        return false;
+    for (const char *at = index + size - HEADER_SIZE;
+         (at = memrchr(index, 'T', (size_t)(at - index)));) {
+        if (memcmp(at, "TREE", 4) == 0 && at[8] == '\0')
+            return at[9] == '-';
+    }
+    return true;
+}
+
 static uint32_t number_at(const char *bytes)
 {
     uint32_t number = 0;

@@ -9,6 +9,9 @@
 /* False only if the index certainly lacks the file, which lies below `top`. */
 bool ef_git_may_track(const char *top, const char *path);
 
+/* False only if nothing has been added to the index or removed from it since the last commit. */
+bool ef_git_may_have_staged(const char *top);
+
 /*
  * Notes each tracked file with the times, inode and size that it had when git last stored it. It
  * notes none if the repository has a filter such as git-crypt, since git then holds other bytes.

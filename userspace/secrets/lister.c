@@ -55,6 +55,9 @@ static enum ef_file_kind kind_in(const struct ef_lister *lister, enum ef_area ar
         return EF_FILE_UNKNOWN;
     if (kind == EF_FILE_LOG || kind == EF_FILE_EXAMPLE)
         return kind;
+    /* These are an agent's record of its sessions, wherever a variable has moved it. */
+    if (area == EF_AREA_STORE && (strstr(name, ".jsonl") || strstr(name, ".sqlite")))
+        return EF_FILE_LOG;
     if ((area == EF_AREA_STORE && kind != EF_FILE_SOURCE) ||
         ef_lister_has_guarded_name(lister, name))
         return EF_FILE_ENV;

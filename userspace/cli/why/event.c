@@ -150,9 +150,26 @@ static void explain_attempt(const struct ef_event *event)
              "instead. That happens only on the fmod_ret back end.");
 }
 
+/* The broker knows a connection, and no process. Its own sentence says what would help. */
+static void explain_request(const struct ef_event *event, const struct ef_policy_lookup *lookup)
+{
+    EF_FREE char *local = ef_event_local_time(event);
+
+    printf("  policy:  %s, on %s\n  time:    %s\n\n%s\n", event->fence.policy, event->fence.path,
+           local, event->path);
+    if (lookup->command && strstr(event->path, "`send "))
+        printf("\n`envfence edit %s` opens the policy. A change takes effect at the next `envfence "
+               "run`.\n",
+               lookup->command);
+}
+
 void ef_why_print(const struct ef_event *event, struct ef_policy_lookup *lookup, bool is_recent)
 {
     print_headline(event, is_recent);
+    if (event->kind == ef_kind_info(EF_KIND_SEND)) {
+        explain_request(event, lookup);
+        return;
+    }
     print_facts(event, is_recent);
     if (event->kind->fields & EF_FIELD_NAMES)
         explain_names(event, lookup);

@@ -66,6 +66,13 @@ static void take_violation(struct ef_drain *drain, const struct ef_record *recor
 
     if (event && record->origin == EF_ORIGIN_CONTAINER)
         name_container(event, record->fence);
+    if (event && record->kind == EF_KIND_SEND) {
+        const struct ef_fence_entry *entry = ef_registry_find(drain->registry, record->fence);
+
+        /* The broker runs outside the fence. */
+        event->cgroup = event->fence.path =
+            ef_event_keep(event, ef_escape_text(entry ? entry->path : ""));
+    }
     if (event)
         drain->publish(drain->context, record->fence, event);
     else

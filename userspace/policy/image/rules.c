@@ -6,6 +6,7 @@
 #include "automaton/pattern.h"
 #include "base/strings.h"
 #include "policy/image/format.h"
+#include "policy/target.h"
 
 /* While `bytes` is NULL, writing only counts the size. */
 struct writer {
@@ -132,6 +133,8 @@ static bool has_sound_detail(enum ef_keyword keyword, const char *detail)
     case EF_KEYWORD_PROTECT:
     case EF_KEYWORD_MASK:
         return !detail || strcmp(detail, EF_FROM_TOOLS) == 0;
+    case EF_KEYWORD_SEND:
+        return detail && !ef_target_parse(detail, &(struct ef_target){0});
     case EF_KEYWORD_LEND:
     case EF_KEYWORD_FOUND:
         return detail && is_name(detail);

@@ -272,7 +272,8 @@ static void hide_key(struct assembly *assembly, const struct ef_load *load)
     for (size_t i = 0; i < assembly->clauses.count; i++) {
         enum ef_keyword keyword = assembly->clauses.items[i].rule.keyword;
 
-        masks |= keyword == EF_KEYWORD_MASK || keyword == EF_KEYWORD_MASK_FOLDER;
+        masks |= keyword == EF_KEYWORD_MASK || keyword == EF_KEYWORD_MASK_FOLDER ||
+                 keyword == EF_KEYWORD_SEND;
     }
     if (masks && load->subject != EF_SUBJECT_NONE)
         ef_clauses_add(&assembly->clauses, made_in(EF_FOUND_FILE), EF_KEYWORD_HIDE,

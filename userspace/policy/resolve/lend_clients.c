@@ -91,6 +91,14 @@ static void add_file(struct ef_lend_client *client, const char *path, enum ef_su
 
     if (!real || stat(real, &file) < 0 || !S_ISREG(file.st_mode))
         return;
+    /* Debian's psql and its like are links to a script, which executes one of these. */
+    if (strcmp(real, "/usr/share/postgresql-common/pg_wrapper") == 0) {
+        EF_FREE char *name = ef_path_quote(basename(path));
+        EF_FREE char *pattern = ef_format("/usr/lib/postgresql/*/bin/%s", name);
+
+        ef_strings_add_once(&client->found, pattern);
+        return;
+    }
     add(client, &client->found, real);
     if (!add_interpreters(client, real, subject))
         return;

@@ -107,6 +107,10 @@ static char *format_words(const struct ef_rule *rule, bool with_value)
     if (rule->secret.shape)
         return with_value ? format_secret(&rule->secret) : ef_strdup("...");
 
+    if (rule->send.name)
+        return ef_format(needs_quotes(rule->send.target) ? "%s to \"%s\"" : "%s to %s",
+                         rule->send.name, rule->send.target);
+
     const struct ef_rule_words words = ef_rule_words(rule);
     EF_FREE char *subject = rule->variable.name  ? format_variable(rule, with_value)
                             : rule->path.pattern ? format_path(rule->path.pattern)

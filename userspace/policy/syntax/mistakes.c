@@ -215,8 +215,9 @@ void ef_mistakes_report_keyword(struct ef_diagnostics *diagnostics, const struct
         ef_diagnose_error(diagnostics, &location,
                           "a name without a keyword; write 'allow %s' or 'deny %s'", name, name);
     else
-        ef_diagnose_error(diagnostics, &location,
-                          "unknown keyword; start the line with allow, local, deny, grant, "
-                          "require, set, pin, private, suspect, harmless, secret, seal, hide, "
-                          "mask, show, lend, protect, include or mode, or with '#' for a comment");
+        ef_diagnose_error(
+            diagnostics, &location,
+            "unknown keyword; start the line with allow, local, deny, grant, "
+            "require, set, pin, private, suspect, harmless, secret, seal, hide, "
+            "mask, show, lend, send, protect, include or mode, or with '#' for a comment");
 }

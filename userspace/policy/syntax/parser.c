@@ -11,6 +11,7 @@
 #include "policy/syntax/mistakes.h"
 #include "policy/syntax/path_line.h"
 #include "policy/syntax/path_word.h"
+#include "policy/syntax/send_line.h"
 
 void ef_document_clear(struct ef_document *document)
 {
@@ -346,6 +347,8 @@ static void parse_words(const struct ef_line *line)
         parse_includes(line);
     else if (ef_keyword_takes_only_paths(keyword))
         ef_path_line_parse(line, keyword);
+    else if (keyword == EF_KEYWORD_SEND)
+        ef_send_line_parse(line);
     else if (keyword == EF_KEYWORD_SECRET)
         parse_secret(line);
     else if (!ef_mistakes_check_line(line->diagnostics, line->words, line->count, keyword))

@@ -1,0 +1,9 @@
+/* What envfence does when it is called by the name of a link in its folder `clients`. */
+#pragma once
+
+/* Each takes a whole argv, and returns the status to exit with. */
+int ef_client_ssh(char **arguments);
+int ef_client_copy_by_ssh(char **arguments); /* scp and sftp */
+int ef_client_gpg(char **arguments);
+int ef_client_ssh_keygen(char **arguments);
+int ef_client_git_credential(char **arguments);
