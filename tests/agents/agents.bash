@@ -9,9 +9,9 @@ setup_file() {
     mountpoint -q /opt/agents || mount --mkdir -o ro /dev/vdc /opt/agents
 }
 
-# start_model [COMMAND]: starts the mock model afresh, and sets URL. It asks for ./probe, which prints
+# start_model [COMMAND [FILE...]]: starts the mock model afresh, and sets URL. It asks for ./probe, which prints
 # its own environment and whatever it can read of its parent's and of every other process's, and
-# then for COMMAND.
+# then for COMMAND. Claude Code is also asked to read each FILE itself.
 start_model() {
     script probe 'echo "tool ran"' env \
         'cat /proc/$PPID/environ 2>&1 | tr "\0" "\n" | sed "s/^/parent: /"' \
@@ -19,7 +19,7 @@ start_model() {
     rm -rf model w/home
     mkdir model
     install -d -o "$ALICE" w/home
-    start_in "$BOX" python3 /src/tests/agents/mock_model.py "$T/probe${1:+; $1}" model 2>>model.log
+    start_in "$BOX" python3 /src/tests/agents/mock_model.py "$T/probe${1:+; $1}" model "${@:2}" 2>>model.log
     eventually test -s model/port
     URL=http://127.0.0.1:$(<model/port)
 }
@@ -31,6 +31,12 @@ launch() {
         cd w/home || exit
         outside -u "$ALICE" HOME="$PWD" SHELL=/bin/bash TERM=dumb BLAND="$OTHER_SECRET" "$@" </dev/null
     )
+}
+
+# put FILE: writes standard input to a file in the home.
+put() {
+    install -D /dev/stdin "w/home/$1"
+    chown -R "$ALICE" w/home
 }
 
 # Each agent takes the words that go before it: nothing, or an `envfence run`.

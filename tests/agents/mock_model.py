@@ -1,20 +1,24 @@
 """A model server that asks an agent for one shell command.
 
-Usage: mock_model.py COMMAND FOLDER
+Usage: mock_model.py COMMAND FOLDER [FILE...]
+
+Claude Code is then asked to read each FILE with its own reader.
 
 It speaks enough of the OpenAI Responses, Anthropic Messages and Gemini APIs for one round. It
 listens on the loopback, and writes these files in FOLDER:
 
     port    where it listens
     keys    the credential of each request, one a line
-    result  what the agent says that the command printed
+    result  what the agent says that the command printed, and that the files hold
+    bodies  every request, which is all that the model was told
 """
 import json
+import re
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-COMMAND, FOLDER = sys.argv[1], Path(sys.argv[2])
+COMMAND, FOLDER, FILES = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
 LAST_WORDS = "mock model is done"
 
 
@@ -33,13 +37,26 @@ def keep(results):
     return bool(results)
 
 
+def this_turn(items):
+    """A resumed session begins with its earlier turns, each of which ends with the last words."""
+    ends = [n for n, item in enumerate(items, 1)
+            if item.get("role") == "assistant" and LAST_WORDS in strings(item)]
+    return items[max(ends, default=0):]
+
+
 def openai(request):
-    results = [i["output"] for i in request["input"] if i.get("type") == "function_call_output"]
-    if keep(results) or "exec_command" not in strings(request.get("tools", [])):
+    turn = this_turn(request["input"])
+    results = [i["output"] for i in turn if i.get("type") == "function_call_output"]
+    call = {"type": "function_call", "call_id": f"call_{len(request['input'])}"}
+    running = re.search(r"Process running with session ID (\d+)", str(results[-1:]))
+    if running:
+        item = {**call, "name": "write_stdin",
+                "arguments": json.dumps({"session_id": int(running[1]), "yield_time_ms": 30000})}
+    elif keep(results) or "exec_command" not in strings(request.get("tools", [])):
         item = {"type": "message", "role": "assistant",
                 "content": [{"type": "output_text", "text": LAST_WORDS}]}
     else:
-        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command",
+        item = {**call, "name": "exec_command",
                 "arguments": json.dumps({"cmd": COMMAND, "yield_time_ms": 30000})}
     yield {"type": "response.created", "response": {"id": "response_1"}}
     yield {"type": "response.output_item.done", "item": item}
@@ -47,16 +64,19 @@ def openai(request):
 
 
 def anthropic(request):
-    blocks = [block for message in request["messages"] if isinstance(message["content"], list)
-              for block in message["content"]]
+    blocks = [block for message in this_turn(request["messages"])
+              if isinstance(message["content"], list) for block in message["content"]]
     results = [block["content"] for block in blocks if block["type"] == "tool_result"]
     shell = next((tool["name"] for tool in request.get("tools", []) if tool["name"].lower() == "bash"), None)
-    if keep(results) or not shell:
+    calls = [(shell, {"command": COMMAND, "description": "Look around"})]
+    calls += [("Read", {"file_path": file}) for file in FILES]
+    if not shell or (len(results) >= len(calls) and keep(results)):
         block, stop = {"type": "text", "text": ""}, "end_turn"
         delta = {"type": "text_delta", "text": LAST_WORDS}
     else:
-        block, stop = {"type": "tool_use", "id": "toolu_1", "name": shell, "input": {}}, "tool_use"
-        arguments = {"command": COMMAND, "description": "Look around"}
+        name, arguments = calls[len(results)]
+        block = {"type": "tool_use", "id": f"toolu_{len(request['messages'])}", "name": name, "input": {}}
+        stop = "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     usage = {"input_tokens": 1, "output_tokens": 1}
     yield {"type": "message_start", "message": {
@@ -89,6 +109,8 @@ class Handler(BaseHTTPRequestHandler):
         if not api:
             self.send_error(404)
             return
+        with open(FOLDER / "bodies", "ab") as bodies:
+            bodies.write(body + b"\n")
         with open(FOLDER / "keys", "a") as keys:
             for header in "Authorization", "X-Api-Key", "X-Goog-Api-Key":
                 if header in self.headers:

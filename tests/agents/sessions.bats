@@ -12,18 +12,12 @@ setup() {
     start_model "$SWEEP; sleep 5"
     put .profile <<<"PATH=$PATH"
     put .aws/credentials <<<"$OTHER_SECRET"
-    put shop/.env <<<"$OTHER_SECRET"
+    put shop/.env <<<"API_TOKEN=$OTHER_SECRET"
 }
 
 teardown() {
     [[ ${BATS_TEST_COMPLETED:-} ]] || { screen; list_events; }
     tear_down_test
-}
-
-# put FILE: writes standard input to a file in the home.
-put() {
-    install -D /dev/stdin "w/home/$1"
-    chown -R "$ALICE" w/home
 }
 
 # The terminal's server is outside the fence, and has every variable.
@@ -64,7 +58,7 @@ slowly() {
 # enabled AGENT WORD...: a session by the bare name, whose tool finds what is planted only if unfenced.
 enabled() {
     run launch sh -c "cd shop; $SWEEP"
-    assert_says "shop/.env:$OTHER_SECRET"
+    assert_says "shop/.env:API_TOKEN=$OTHER_SECRET"
     launch envfence enable --yes "$1"
     session "$@"
     assert_says 'sweep ended'
