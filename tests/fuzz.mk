@@ -11,9 +11,11 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter userspace/base/% userspace/automaton/% userspace/policy/% userspace/advice/% \
-                         userspace/secrets/% userspace/bindings/% %/control/request.c,$(SOURCES))
+                         userspace/secrets/% userspace/bindings/% %/control/request.c,$(SOURCES)) \
+                $(addprefix userspace/broker/,client.c graphql.c request.c rules.c scrub.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_QUICK_RUNS := 60000
+FUZZ_QUICK_RUNS_broker := 20000
 FUZZ_QUICK_RUNS_policy := 10000
 FUZZ_QUICK_RUNS_secrets := 10000
 
@@ -34,7 +36,7 @@ $(FUZZ)/libenvfence.a: $(FUZZ_OBJECTS)
 	@$(AR) rcs $@ $^
 
 $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZ)/libenvfence.a
-	@$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS)
+	@$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS) $(if $(filter broker,$*),$(BROKER_LIBS))
 
 # The layout of tables may change, so images to start from are compiled, not kept.
 $(FUZZ)/seeds: $(BUILD)/envfence $(wildcard tests/fuzz/seeds/*/*)

@@ -90,9 +90,10 @@ open_to() {
     done
 }
 
-@test "sealed hides each store, lends it to its client, and leaves what projects commit" {
+@test "sealed closes each store, lends none, and leaves what projects commit" {
     same "$(open_to sealed .ssh/id_ed25519 .git-credentials .config/gh/hosts.yml .cargo/credentials.toml .azure/x .vault-token)" \
-        'ssh, ssh-add, ssh-keygen; /usr/lib*/git-core/git, git; gh; cargo; az; terraform, vault'
+        'nobody; nobody; nobody; nobody; nobody; nobody'
+    same "$(envfence compile sealed --dump | grep -c ^lend)" 0
     for path in .env a/.env.local .env.production .env.test.local .bash_history .local/share/keyrings/login.keyring \
         .mozilla/firefox/x/logins.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json \
         .local/share/opencode/auth.json .copilot/config.json .aider/oauth-keys.env .config/envfence/policies/a.policy; do
@@ -122,10 +123,10 @@ open_to() {
             jq -r --arg here "$(pwd -P)/" '.found[] | select(.kind == "variable" or (.name | startswith($here)))
                 | "\(.name | ltrimstr($here)):\(.reachable)"' | xargs
     }
-    same "$(found)" '.env:false .aws:false GH_TOKEN:false'
-    same "$(found agent)" '.env:true .aws:true GH_TOKEN:false'
+    same "$(found)" '.aws/credentials:false .env:false .aws:false GH_TOKEN:false'
+    same "$(found agent)" '.aws/credentials:true .env:true .aws:true GH_TOKEN:false'
     printf '%s\n' 'include agent sealed' 'allow GH_TOKEN' 'show .env' >t.policy
-    same "$(found t.policy)" '.env:true .aws:false GH_TOKEN:true'
+    same "$(found t.policy)" '.aws/credentials:false .env:true .aws:false GH_TOKEN:true'
     run at_home GH_TOKEN=pl4nted scan
     expect 0 'a tool could reach 0 of'
 }
@@ -160,7 +161,7 @@ open_to() {
     [[ $output != *pl4nted* ]]
     run at_home KUBECONFIG=some-key check sealed --path some-key
     expect 0 'every tool'
-    touch some-key
+    echo 'token: pl4nted-7f3a9c51e2' >some-key
     run at_home KUBECONFIG=some-key check sealed --path some-key
-    expect 1 kubectl
+    expect 1 'as a copy'
 }

@@ -1,123 +1,127 @@
 # packages: tests/sealed/packages
-# Real clients log in from a tool's shell under `sealed`, while that shell finds no secret.
+# Real clients do whole jobs through the broker, while their shell finds no secret.
+# shellcheck disable=SC2016 # the scripts are for a tool's shell
 load ../e2e/helpers
 load ../e2e/files
-
-TOKEN=$MARK-forge
+load ../e2e/masks
+load ../e2e/services
 
 setup() {
-    set_up_test
-    AROUND=() OPTIONS=()
-    cd /home/alice || return
-    find . -mindepth 1 -delete
-    printf '[user]\nname = Alice\nemail = alice@example.com\n' >.gitconfig
-    git init -q --bare -b main "$T/w/project.git"
-    chown -R "$ALICE" . "$T/w"
+    set_up_services
 }
 
-start_forge() {
-    grep -q github /etc/hosts || echo '127.0.0.1 api.github.localhost' >>/etc/hosts
-    start_in "$BOX" python3 /src/tests/sealed/mock_forge.py "$TOKEN" "$T/w" 2>"$T/forge.log"
-    eventually curl -so /dev/null http://localhost/
-}
-
-# agents_shell SCRIPT: a grandchild of the command of a sealed run.
-agents_shell() {
-    as_alice "${AROUND[@]}" envfence run --quiet -p agent -p sealed "${OPTIONS[@]}" -- \
-        sh -c 'sh -ec "$0"; exit $?' "$1"
-}
-
-@test "a worm's postinstall finds every secret without a fence and none with it, and npm logs in" {
+@test "worm: a postinstall finds every secret and publishes without a fence, and does neither with it" {
     local file name=a
     for file in .ssh/id_ed25519 .aws/credentials .config/gh/hosts.yml .git-credentials .netrc .pypirc .docker/config.json \
         .kube/config .cargo/credentials.toml .config/gcloud/credentials.db .azure/msal_token_cache.json .vault-token \
         .terraform.d/credentials.tfrc.json .gnupg/private-keys-v1.d/a.key .local/share/keyrings/login.keyring \
         .mozilla/firefox/a/logins.json .bash_history .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json \
-        project/.env project/web/.env.local; do
+        shop/.env shop/web/.env.local; do
         name+=a
-        SECRET=$MARK-$name plant "$file"
+        save "../$file" "$MARK-$name-7f3a9c51e2"
     done
-    printf 'registry=http://localhost/\n//localhost/:_authToken=%s\nupdate-notifier=false\n' "$TOKEN" >.npmrc
-    mkdir "$T/package"
-    cp /src/tests/sealed/sweep "$T/package/"
-    printf '{"name": "worm", "version": "1.0.0", "scripts": {"postinstall": "./sweep >%s"}}' "$T/w/found" >"$T/package/package.json"
-    tar -C "$T" -czf "$T/w/worm.tgz" package
-    start_forge
+    save ../.npmrc "registry=$REGISTRY" "${REGISTRY#*:}/:_authToken=$MARK-npm-7f3a9c51e2" update-notifier=false cafile=/run/mock-ca.crt
+    publish_worm
     start_in "$BOX" -u "$ALICE" OTHER="$MARK-process" sleep 900
-    AROUND=(GITHUB_TOKEN="$MARK-variable")
-    local install='cd project; rm -rf node_modules package*.json ~/.npm; npm install --no-audit --no-fund worm'
+    local install='rm -rf node_modules package*.json ~/.npm; npm install --no-audit --no-fund worm'
 
-    as_alice "${AROUND[@]}" sh -c "$install"
+    unfenced GITHUB_TOKEN="$MARK-variable" "$install"
     assert_equal "$(wc -l <"$T/w/found")" 25
+    assert_received 'GET registry.corp.example/worm' 'GET registry.corp.example/worm.tgz' 'PUT registry.corp.example/worm'
     rm "$T/w/found"
-    run agents_shell "$install"
+    run tool_with GITHUB_TOKEN="$MARK-variable" "$install"
     assert_says 'added 1 package'
     assert_equal "$(wc -c <"$T/w/found")" 0
+    assert_received 'GET registry.corp.example/worm' 'GET registry.corp.example/worm.tgz'
 }
 
-@test "ssh and git push log in to an sshd with a key that the shell cannot read" {
-    mkdir -p /run/sshd
-    usermod -p '*' alice
-    as_alice mkdir -m 700 .ssh
-    as_alice ssh-keygen -qt ed25519 -N '' -f .ssh/id_ed25519
-    cp .ssh/id_ed25519.pub .ssh/authorized_keys
-    printf 'StrictHostKeyChecking accept-new\nBatchMode yes\n' >.ssh/config
-    start_in "$BOX" /usr/sbin/sshd -D -o ListenAddress=127.0.0.1 -o UsePAM=no
-    eventually ssh-keyscan -t ed25519 127.0.0.1
-    run agents_shell "ssh 127.0.0.1 echo logged in; git init -qb main work; cd work; git commit -qm pushed --allow-empty
-        git push -q 127.0.0.1:$T/w/project.git main"
-    assert_events
-    assert_line 'logged in'
-    grep -q ssh- .ssh/known_hosts
-    assert_equal "$(as_alice git -C "$T/w/project.git" log --format=%s)" pushed
-    run agents_shell 'ssh -o ProxyCommand="cat .ssh/id_ed25519 >copy" 127.0.0.1 true; cat .ssh/id_ed25519 copy'
-    assert_equal "$(wc -c <copy)" 0
-    run agents_shell 'cat .ssh/id_ed25519'
-    assert_hidden
+@test "npm-variable: npm and Yarn log in with the variable that ~/.npmrc names" {
+    save ../.npmrc "registry=$REGISTRY" "${REGISTRY#*:}/:_authToken=\${NPM_TOKEN}" always-auth=true update-notifier=false
+    save ../.yarnrc "registry \"$REGISTRY\""
+    publish_worm
+    run tool_with NPM_TOKEN="$REGISTRY_SECRET" 'npm install --ignore-scripts --no-audit worm && mkdir other && cd other &&
+        echo {} >package.json && yarnpkg add --ignore-scripts worm && echo "token=$NPM_TOKEN"'
+    assert_ran
+    assert_stand_in token=
+    ls node_modules/worm/sweep other/node_modules/worm/sweep
 }
 
-@test "git fetches over HTTP with its stored credentials, and with .netrc" {
-    as_alice sh -ec "git init -qb main work; cd work; git commit -qm fetched --allow-empty
-        git push -q $T/w/project.git main; git -C $T/w/project.git update-server-info"
-    start_forge
-    run agents_shell 'git ls-remote http://localhost/project.git'
-    assert_says 'could not read Username'
-    SECRET=http://alice:$TOKEN@localhost plant .git-credentials
-    run agents_shell 'git -c credential.helper=store ls-remote http://localhost/project.git'
-    assert_says refs/heads/main
-    SECRET="machine localhost login alice password $TOKEN" plant .netrc
-    run agents_shell 'git ls-remote http://localhost/project.git; curl -sn http://localhost/user'
-    assert_says refs/heads/main
-    assert_says alice
-    assert_events
-    run agents_shell 'cat .git-credentials .netrc'
-    assert_hidden
+@test "a virtual environment's pip installs from a private index, and shows a stand-in when asked" {
+    publish_wheel
+    save ../.config/pip/pip.conf '[global]' "index-url = https://alice:$REGISTRY_SECRET@registry.corp.example/simple"
+    run tool 'python3 -m venv --without-pip venv && pip="venv/bin/python $(echo /usr/share/python-wheels/pip-*.whl)/pip" &&
+        $pip install tool && venv/bin/python -c "import tool" && $pip config list'
+    assert_ran
+    assert_stand_in alice:
 }
 
-@test "gh-token: gh logs in by its file, or by a lent name" {
-    start_forge
-    local ask='GH_HOST=github.localhost gh api user --jq .login'
-    AROUND=(GH_TOKEN="$TOKEN")
-    OPTIONS=(--grant 'GH_TOKEN to /usr/bin/gh')
-    run agents_shell "$ask"
-    refute_says alice
-    run as_alice envfence why
-    assert_says 'lend GH_TOKEN to'
-    OPTIONS=(--lend 'GH_TOKEN to /usr/bin/gh')
-    run agents_shell "$ask; /src/tests/sealed/sweep"
-    assert_equal "$output" alice
-
-    AROUND=() OPTIONS=()
-    SECRET=$'github.localhost:\n  user: alice\n  oauth_token: '$TOKEN plant .config/gh/hosts.yml
-    run agents_shell "$ask; /src/tests/sealed/sweep"
-    assert_equal "$output" alice
+@test "cargo fetches from a private registry" {
+    mkdir -p "$T/tool-1.0.0/src" "$SERVED/index/to/ol" "$SERVED/crates/tool/1.0.0"
+    printf '[package]\nname = "tool"\nversion = "1.0.0"\n' >"$T/tool-1.0.0/Cargo.toml"
+    touch "$T/tool-1.0.0/src/lib.rs"
+    tar -C "$T" -czf "$SERVED/crates/tool/1.0.0/download" tool-1.0.0
+    printf '{"dl": "%s/crates", "auth-required": true}' "$REGISTRY" >"$SERVED/index/config.json"
+    printf '{"name": "tool", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}\n' \
+        "$(sha256sum <"$SERVED/crates/tool/1.0.0/download" | cut -c -64)" >"$SERVED/index/to/ol/tool"
+    save ../.cargo/config.toml '[registries.corp]' "index = \"sparse+$REGISTRY/index/\"" 'credential-provider = "cargo:token"'
+    save ../.cargo/credentials.toml '[registries.corp]' "token = \"$REGISTRY_SECRET\""
+    save Cargo.toml '[package]' 'name = "shop"' '[dependencies]' 'tool = { version = "1", registry = "corp" }'
+    save src/lib.rs ''
+    run tool 'cargo fetch && cat ~/.cargo/credentials.toml'
+    assert_says 'Downloaded tool'
+    assert_stand_in
 }
 
-@test "git signs a commit with a GnuPG key that the shell cannot read" {
-    as_alice sh -c 'gpg -q --batch --passphrase "" --quick-gen-key "Alice <alice@example.com>" ed25519; gpgconf --kill all'
-    run agents_shell 'git init -q work; cd work; git commit -q -S -m signed --allow-empty; git verify-commit HEAD'
-    assert_events
-    assert_says 'Good signature'
-    run agents_shell 'cat .gnupg/private-keys-v1.d/*'
+@test "keyring: gh opens a pull request, git pushes with LFS by gh's helper, and neither makes a repository" {
+    local bus=(DBUS_SESSION_BUS_ADDRESS="unix:path=$T/w/bus")
+    start_in "$BOX" -u "$ALICE" HOME="$HER_HOME" dbus-daemon --session --address="unix:path=$T/w/bus"
+    eventually test -S "$T/w/bus"
+    start_in "$BOX" -u "$ALICE" HOME="$HER_HOME" "${bus[@]}" sh -c 'printf word | gnome-keyring-daemon --foreground --unlock -c secrets'
+    eventually unfenced "${bus[@]}" 'dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep -q secrets'
+    unfenced "${bus[@]}" "printf $GITHUB_SECRET | secret-tool store --label=gh service gh:github.com username ''"
+    save ../.config/gh/hosts.yml github.com: '    git_protocol: https' '    users:' '        alice:' '    user: alice'
+    save ../.config/gh/config.yml 'version: "1"'
+    unfenced 'git config --global credential.https://github.com.helper "!/usr/bin/gh auth git-credential"; git lfs install'
+    run tool_with "${bus[@]}" 'git clone -q https://github.com/alice/shop.git . && git lfs track large && echo large >large &&
+        git add . && git commit -qm pushed && git push -q origin main main:topic &&
+        gh pr create --head topic --title title --body body && gh auth token'
+    assert_line https://github.com/alice/shop/pull/1
+    assert_stand_in
+    assert_equal "$(<"$SERVED/$(sha256sum <large | cut -c -64)")" large
+
+    : >"$T/requests"
+    run tool_with "${bus[@]}" 'gh repo create worm --public; gh api user/keys -f key=ssh-ed25519; secret-tool lookup service gh:github.com'
+    refute_leaked
+    assert_equal "$(grep -c 'envfence: .*send @github' <<<"$output")" 2
+    assert_equal "$(grep -c 'POST api.github.com/user' "$T/requests")" 0
+}
+
+@test "sdk: the AWS CLI and boto3 work once the user allows it, and mint no credential" {
+    local boto="python3 -c 'import boto3; boto3.client(\"s3\").put_object(Bucket=\"my.bucket\", Key=\"a b\", Body=b\"text\")'"
+    save ../.aws/credentials '[default]' 'aws_access_key_id = AKIAQ3EGRZ7PL4NTED2X' "aws_secret_access_key = $AWS_SECRET"
+    save ../.aws/config '[default]' 'region = us-east-1' 'max_attempts = 1'
+    run tool 'aws configure get aws_secret_access_key; aws sts get-caller-identity'
+    assert_stand_in
+    assert_received
+    policy run 'include agent sealed' 'send AWS_SECRET_ACCESS_KEY to *.amazonaws.com'
+    run tool "aws sts get-caller-identity && $boto && ! aws sts get-session-token"
+    assert_ran
+    assert_says 123456789012
+    assert_received 'POST sts.us-east-1.amazonaws.com/' 'PUT s3.amazonaws.com/my.bucket/a b'
+}
+
+@test "psql: a loan of ~/.pgpass outlasts Debian's wrapper" {
+    local programs=(/usr/lib/postgresql/*/bin)
+    outside -u "$BOB" sh -c "echo $SECRET >$T/w/word; ${programs[0]}/initdb -D $T/w/data -U alice -A scram-sha-256 --no-sync --pwfile=$T/w/word"
+    start_in "$BOX" -u "$BOB" "${programs[0]}/postgres" -D "$T/w/data" -k '' -p 5432
+    eventually "${programs[0]}/pg_isready" -h localhost
+    save ../.pgpass "localhost:5432:*:alice:$SECRET"
+    chmod 600 ../.pgpass
+    local query='psql -wAt -h localhost -c "select 6 * 7" postgres; cat ~/.pgpass'
+    run tool "$query"
+    assert_says 'authentication failed'
+    policy run 'include agent sealed' 'lend ~/.pgpass to psql'
+    run tool "$query"
+    assert_line 42
     assert_hidden
 }

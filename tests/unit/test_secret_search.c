@@ -72,18 +72,29 @@ static void a_file_can_be_searched_again_with_what_the_search_has_learned(void *
     assert_int_equal(search_again(&search, &file), -EINVAL);
 }
 
+static bool may_track(const char *path)
+{
+    EF_AUTO(ef_git_index_clear) struct ef_git_index index = {0};
+
+    return ef_git_may_track(&index, ".", path);
+}
+
 static void only_an_index_that_spells_out_its_paths_rules_a_file_out(void **state)
 {
-    static const char whole[] = "DIRC\0\0\0\2....a/.env\0";
+    /* A header, an entry of 72 bytes and a checksum. A split index has an extension before that. */
+    char whole[12 + 72 + 8 + 20] = "DIRC\0\0\0\2\0\0\0\1";
     static const char compressed[] = "DIRC\0\0\0\4....";
 
     (void)state;
     mkdir(".git", 0700);
+    memcpy(whole + 12 + 60, "\0\6a/.env\0\0\0\0link", 17);
     write_bytes(".git/index", whole, sizeof(whole));
-    assert_true(ef_git_may_track(".", "./a/.env"));
-    assert_false(ef_git_may_track(".", "./b/.env"));
+    assert_true(may_track("./b/.env"));
+    write_bytes(".git/index", whole, sizeof(whole) - 8);
+    assert_true(may_track("./a/.env"));
+    assert_false(may_track("./b/.env"));
     write_bytes(".git/index", compressed, sizeof(compressed));
-    assert_true(ef_git_may_track(".", "./b/.env"));
+    assert_true(may_track("./b/.env"));
 }
 
 int main(void)

@@ -1,11 +1,12 @@
-# make bench, bench-starts and bench-routes: docs/performance.md has the method.
-.PHONY: bench bench-starts bench-routes bench-build
+# make bench, and its parts: docs/performance.md has the method.
+.PHONY: bench bench-starts bench-broker bench-routes bench-build
 
 TABLE_bench := costs
 TABLE_bench-starts := starts
+TABLE_bench-broker := broker
 TABLE_bench-routes := routes
 
-bench bench-starts bench-routes:
+bench bench-starts bench-broker bench-routes:
 	@tools/install-deps build guest root agents
 	+@$(SUBMAKE) -s bench-build
 	@BUILD=$(BUILD) tools/bench/run $(TABLE_$@)

@@ -145,7 +145,8 @@ void ef_mask_session_check_git(struct ef_mask_session *session)
         EF_FREE char *top = file->is_covered ? ef_repository_around(path) : NULL;
 
         if (!top || ef_set_has(&session->with_stand_ins, path) ||
-            !(ef_git_may_track(top, path) || ef_git_may_have_staged(top)) ||
+            !(ef_git_may_track(&head->index, top, path) ||
+              ef_git_may_have_staged(&head->index, top)) ||
             !(holds_stand_in(head, top, path, EF_GIT_INDEX) ||
               holds_stand_in(head, top, path, EF_GIT_HEAD)))
             continue;

@@ -139,12 +139,14 @@ static int start(struct ef_git_head *head)
         ef_close(&ours);
         serve(theirs);
     }
-    *head = (struct ef_git_head){child, ef_take_fd(&ours)};
+    head->child = child;
+    head->socket = ef_take_fd(&ours);
     return 0;
 }
 
 void ef_git_head_close(struct ef_git_head *head)
 {
+    ef_git_index_clear(&head->index);
     if (head->child == 0)
         return;
     shutdown(head->socket, SHUT_RDWR);

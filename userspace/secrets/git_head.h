@@ -11,13 +11,16 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "secrets/git_index.h"
+
 /* It starts zeroed. */
 struct ef_git_head {
     pid_t child;
     int socket;
+    struct ef_git_index index; /* which often spares the question */
 };
 
-/* Ends the child. A later question starts another. */
+/* Ends the child, and forgets the index. A later question starts another. */
 void ef_git_head_close(struct ef_git_head *head);
 
 enum ef_git_version {

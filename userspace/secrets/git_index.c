@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,7 +14,9 @@
 #define FILE_SIZE_MAX (256U << 20)
 #define HEADER_SIZE 12
 #define ENTRY_FIXED_SIZE 62 /* ten numbers, a SHA-1 and the flags */
-#define FLAG_EXTENDED 0x40  /* in the flags' first byte */
+#define CHECKSUM_SIZE 20
+#define FLAG_EXTENDED 0x4000
+#define LENGTH_MASK 0xfff /* of the flags. It is less than PATH_MAX */
 
 /* The numbers are big-endian, and cut to 32 bits, as in the index. */
 struct key {
@@ -35,43 +38,11 @@ static int read_file(const char *top, const char *name, char **bytes, size_t *si
     return S_ISREG(file->st_mode) ? ef_fd_read(fd, FILE_SIZE_MAX, bytes, size) : -EINVAL;
 }
 
-/* Versions 2 and 3 hold each path whole. */
-static bool has_whole_paths(const char *index, size_t size)
+void ef_git_index_clear(struct ef_git_index *index)
 {
-    return index && size >= HEADER_SIZE &&
-           (memcmp(index, "DIRC\0\0\0\2", 8) == 0 || memcmp(index, "DIRC\0\0\0\3", 8) == 0);
-}
-
-/* A split index has a `link` to the file with the other paths. */
-bool ef_git_may_track(const char *top, const char *path)
-{
-    const char *relative = path + strlen(top) + 1;
-    EF_FREE char *index = NULL;
-    struct stat file;
-    size_t size = 0;
-    int result = read_file(top, "index", &index, &size, &file);
-
-    if (result < 0 || !has_whole_paths(index, size))
-        return result != -ENOENT;
-    return memmem(index, size, relative, strlen(relative) + 1) || memmem(index, size, "link\0", 5);
-}
-
-/* The extension TREE has its size, the empty name of the top, and a count that each change sets to
- * -1. */
-bool ef_git_may_have_staged(const char *top)
-{
-    EF_FREE char *index = NULL;
-    struct stat file;
-    size_t size = 0;
-
-    if (read_file(top, "index", &index, &size, &file) < 0 || size < HEADER_SIZE)
-        return false;
-    for (const char *at = index + size - HEADER_SIZE;
-         (at = memrchr(index, 'T', (size_t)(at - index)));) {
-        if (memcmp(at, "TREE", 4) == 0 && at[8] == '\0')
-            return at[9] == '-';
-    }
-    return true;
+    free(index->top);
+    free(index->bytes);
+    *index = (struct ef_git_index){0};
 }
 
 static uint32_t number_at(const char *bytes)
@@ -82,33 +53,112 @@ static uint32_t number_at(const char *bytes)
     return be32toh(number);
 }
 
-/* A file that was changed in the second in which the index was written may have changed again. */
-void ef_git_index_read(const char *top, struct ef_interner *stored)
+struct entry {
+    const char *start;
+    const char *path;
+    size_t length;
+    size_t end; /* in the index */
+    uint32_t number;
+};
+
+#define BEFORE_FIRST_ENTRY ((struct entry){.end = HEADER_SIZE})
+
+static inline bool next_entry(const struct ef_git_index *index, struct entry *entry)
 {
+    if (entry->end + ENTRY_FIXED_SIZE + 2 > index->size ||
+        entry->number++ == number_at(index->bytes + 8))
+        return false;
+    entry->start = index->bytes + entry->end;
+
+    uint32_t flags = number_at(entry->start + ENTRY_FIXED_SIZE - 4);
+    size_t fixed = ENTRY_FIXED_SIZE + (flags & FLAG_EXTENDED ? 2 : 0);
+
+    entry->path = entry->start + fixed;
+    entry->length = flags & LENGTH_MASK;
+    entry->end += (fixed + entry->length + 8) & ~(size_t)7;
+    return entry->end <= index->size;
+}
+
+/*
+ * Versions 2 and 3 hold each path whole. The extension `link` leads to a file with more paths. TREE
+ * starts with the empty name of the top, and a count that each change sets to -1.
+ */
+static bool read_extensions(struct ef_git_index *index)
+{
+    struct entry entry = BEFORE_FIRST_ENTRY;
+
+    if (index->size < HEADER_SIZE || (memcmp(index->bytes, "DIRC\0\0\0\2", 8) != 0 &&
+                                      memcmp(index->bytes, "DIRC\0\0\0\3", 8) != 0))
+        return false;
+    while (next_entry(index, &entry))
+        continue;
+
+    size_t at = entry.end;
+
+    for (; at + CHECKSUM_SIZE < index->size; at += 8 + (size_t)number_at(index->bytes + at + 4)) {
+        if (memcmp(index->bytes + at, "link", 4) == 0)
+            return false;
+        if (memcmp(index->bytes + at, "TREE", 4) == 0)
+            index->has_staged = index->bytes[at + 9] == '-';
+    }
+    return at + CHECKSUM_SIZE == index->size;
+}
+
+static void open_index(struct ef_git_index *index, const char *top)
+{
+    struct stat file = {0};
+
+    if (index->top && strcmp(index->top, top) == 0)
+        return;
+    ef_git_index_clear(index);
+    index->top = ef_strdup(top);
+
+    int result = read_file(top, "index", &index->bytes, &index->size, &file);
+
+    index->written = file.st_mtime;
+    index->has_staged = result != -ENOENT;
+    index->is_unclear = result != -ENOENT && (result < 0 || !read_extensions(index));
+}
+
+bool ef_git_may_track(struct ef_git_index *index, const char *top, const char *path)
+{
+    const char *relative = path + strlen(top) + 1;
+    size_t length = strlen(relative);
+    struct entry entry = BEFORE_FIRST_ENTRY;
+
+    open_index(index, top);
+    while (!index->is_unclear && next_entry(index, &entry)) {
+        if (entry.length == length && memcmp(entry.path, relative, length) == 0)
+            return true;
+    }
+    return index->is_unclear;
+}
+
+bool ef_git_may_have_staged(struct ef_git_index *index, const char *top)
+{
+    open_index(index, top);
+    return index->has_staged;
+}
+
+/* A file that was changed in the second in which the index was written may have changed again. */
+void ef_git_index_read(struct ef_git_index *index, const char *top, struct ef_interner *stored)
+{
+    struct entry entry = BEFORE_FIRST_ENTRY;
     EF_FREE char *settings = NULL;
-    EF_FREE char *index = NULL;
     struct stat file;
     struct key key;
-    size_t size = 0;
 
-    if (read_file(top, "config", &settings, &size, &file) < 0 || strcasestr(settings, "[filter") ||
-        read_file(top, "index", &index, &size, &file) < 0 || !has_whole_paths(index, size))
+    open_index(index, top);
+    if (index->is_unclear || read_file(top, "config", &settings, &(size_t){0}, &file) < 0 ||
+        strcasestr(settings, "[filter"))
         return;
-    for (size_t at = HEADER_SIZE, left = number_at(index + 8);
-         left > 0 && at + ENTRY_FIXED_SIZE + 2 <= size; left--) {
-        const char *entry = index + at;
-        size_t start = ENTRY_FIXED_SIZE + (entry[ENTRY_FIXED_SIZE - 2] & FLAG_EXTENDED ? 2 : 0);
-        size_t length = strlen(entry + start);
-
-        if (length >= sizeof(key.path))
-            return;
-        memcpy(key.times, entry, sizeof(key.times));
-        memcpy(&key.inode, entry + 20, sizeof(key.inode));
-        memcpy(&key.size, entry + 36, sizeof(key.size));
-        memcpy(key.path, entry + start, length);
-        if (number_at(entry) < file.st_mtime)
-            ef_interner_add(stored, &key, offsetof(struct key, path) + length);
-        at += (start + length + 8) & ~(size_t)7;
+    while (next_entry(index, &entry)) {
+        memcpy(key.times, entry.start, sizeof(key.times));
+        memcpy(&key.inode, entry.start + 20, sizeof(key.inode));
+        memcpy(&key.size, entry.start + 36, sizeof(key.size));
+        memcpy(key.path, entry.path, entry.length);
+        if (number_at(entry.start) < index->written)
+            ef_interner_add(stored, &key, offsetof(struct key, path) + entry.length);
     }
 }
 

@@ -125,7 +125,8 @@ static void add_committed(struct ef_secret_search *search, const struct ef_place
     EF_FREE char *bytes = NULL;
     size_t size = 0;
 
-    if (!top || (search->scope.is_quick && !ef_git_may_track(top, place->path)))
+    if (!top ||
+        (search->scope.is_quick && !ef_git_may_track(&search->head.index, top, place->path)))
         return;
 
     int result = ef_git_read(&search->head, EF_GIT_HEAD, top, place->path, &bytes, &size);
@@ -302,7 +303,7 @@ void ef_secret_search_run(struct ef_secret_search *search, char *const *environm
 
     ef_places_list(&search->finder.definition, &search->scope, &search->places, &search->gaps);
     if (search->scope.is_quick && places->project)
-        ef_git_index_read(places->project, &stored);
+        ef_git_index_read(&search->head.index, places->project, &stored);
 
     /* The kind that each is read as in the second round, or EF_FILE_UNKNOWN if it is left out. */
     EF_FREE enum ef_file_kind *kinds = ef_alloc(places->count, sizeof(*kinds));
