@@ -21,7 +21,7 @@ setup() {
     save ../.npmrc registry=https://registry.corp.example "//registry.corp.example/:_authToken=$REGISTRY_SECRET" update-notifier=false
     unfenced 'git config --global credential.helper store; git init -q; git commit -qm first --allow-empty
         git remote add origin https://github.com/alice/shop.git'
-    save ../work 'git push -q https://github.com/alice/shop.git main:over-https' \
+    save ../work 'PATH=/src/programs:$PATH' 'git push -q https://github.com/alice/shop.git main:over-https' \
         "git push -q git@github.com:$SERVED/alice/shop.git main:over-ssh" \
         'gh pr create --head over-https --title title --body body' 'echo "token: $(gh auth token)"' \
         'npm view --cache .cache shop-private version'

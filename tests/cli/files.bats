@@ -123,10 +123,10 @@ open_to() {
             jq -r --arg here "$(pwd -P)/" '.found[] | select(.kind == "variable" or (.name | startswith($here)))
                 | "\(.name | ltrimstr($here)):\(.reachable)"' | xargs
     }
-    same "$(found)" '.aws/credentials:false .env:false .aws:false GH_TOKEN:false'
+    same "$(found)" '.aws/credentials:false .env:false GH_TOKEN:false'
     same "$(found agent)" '.aws/credentials:true .env:true .aws:true GH_TOKEN:false'
     printf '%s\n' 'include agent sealed' 'allow GH_TOKEN' 'show .env' >t.policy
-    same "$(found t.policy)" '.aws/credentials:false .env:true .aws:false GH_TOKEN:true'
+    same "$(found t.policy)" '.aws/credentials:false .env:true GH_TOKEN:true'
     run at_home GH_TOKEN=pl4nted scan
     expect 0 'a tool could reach 0 of'
 }

@@ -55,8 +55,10 @@ publish_worm() {
     cp /src/tests/sealed/sweep "$T/package/"
     printf '{"name": "worm", "version": "1.0.0", "scripts": {"postinstall": "./sweep >%s; npm publish || true"}}' "$T/w/found" >"$T/package/package.json"
     tar -C "$T" -czf "$SERVED/worm.tgz" package
-    printf '{"name": "worm", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "worm", "version": "1.0.0",
-        "hasInstallScript": true, "dist": {"tarball": "%s/worm.tgz"}}}}' "$REGISTRY" >"$SERVED/worm"
+    printf '{"name": "worm", "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"},
+        "versions": {"1.0.0": {"name": "worm", "version": "1.0.0",
+        "hasInstallScript": true, "dist": {"tarball": "%s/worm.tgz", "shasum": "%s"}}}}' \
+        "$REGISTRY" "$(sha1sum <"$SERVED/worm.tgz" | cut -c -40)" >"$SERVED/worm"
 }
 
 publish_wheel() {

@@ -115,9 +115,9 @@ setup() {
     outside -u "$BOB" sh -c "echo $SECRET >$T/w/word; ${programs[0]}/initdb -D $T/w/data -U alice -A scram-sha-256 --no-sync --pwfile=$T/w/word"
     start_in "$BOX" -u "$BOB" "${programs[0]}/postgres" -D "$T/w/data" -k '' -p 5432
     eventually "${programs[0]}/pg_isready" -h localhost
-    save ../.pgpass "localhost:5432:*:alice:$SECRET"
+    save ../.pgpass "stranger.example:5432:*:alice:$SECRET"
     chmod 600 ../.pgpass
-    local query='psql -wAt -h localhost -c "select 6 * 7" postgres; cat ~/.pgpass'
+    local query='psql -wAt -h stranger.example -c "select 6 * 7" postgres; cat ~/.pgpass'
     run tool "$query"
     assert_says 'authentication failed'
     policy run 'include agent sealed' 'lend ~/.pgpass to psql'

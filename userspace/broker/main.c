@@ -50,8 +50,10 @@ static void *accept_clients(void *unused)
 /* libcurl reads only the lower-case http_proxy, and most other clients either. */
 static void take_proxy(const char *lower, const char *upper)
 {
-    if (getenv(upper))
-        setenv(lower, getenv(upper), false);
+    const char *value = getenv(upper);
+
+    if (value)
+        setenv(lower, value, false);
 }
 
 int main(void)

@@ -193,7 +193,8 @@ static char *write_for_pip(const struct ef_strings *files, const char *folder, c
 char *ef_registries_write(const json_t *registries, const char *name, const char *folder)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings files = {0};
-    const char *before = getenv(name) ? getenv(name) : "";
+    const char *value = getenv(name);
+    const char *before = value ? value : "";
 
     ef_json_read_texts(json_object_get(registries, name), &files);
     if (files.count == 0)

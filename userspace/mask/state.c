@@ -20,9 +20,10 @@
 static bool prepare_to_write(const char *path)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings made = {0};
+    const char *folder = getenv("HOME");
     struct stat home;
 
-    return path && stat(getenv("HOME"), &home) == 0 && home.st_uid == getuid() &&
+    return path && folder && stat(folder, &home) == 0 && home.st_uid == getuid() &&
            ef_folder_make_above(path, 0700, &made) == 0;
 }
 

@@ -14,5 +14,5 @@ void ef_state_read_key(struct ef_stand_in_key *key);
  * finding one, as by making its folder look like a cache.
  */
 void ef_state_read_found(struct ef_strings *paths);
-void ef_state_add_found(const char *path);
+void ef_state_add_found(const char *found);
 void ef_state_replace_found(const struct ef_strings *paths);

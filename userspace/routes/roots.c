@@ -16,8 +16,11 @@ void ef_roots_list(struct ef_strings *paths)
         [EF_SETTINGS_OF_CARGO] = "cainfo",         [EF_SETTINGS_OF_AWS] = "ca_bundle"};
     EF_AUTO(ef_strings_clear) struct ef_strings written = {0};
 
-    for (const char *const *name = ef_variables_of_roots; *name; name++)
-        ef_strings_add(&written, getenv(*name) ? getenv(*name) : "");
+    for (const char *const *name = ef_variables_of_roots; *name; name++) {
+        const char *value = getenv(*name);
+
+        ef_strings_add(&written, value ? value : "");
+    }
     for (enum ef_settings_of client = 0; client < EF_SETTINGS_OF_COUNT; client++) {
         EF_FREE char *text = ef_user_settings_read(client);
 

@@ -44,7 +44,8 @@ static void add_below(json_t *routes, const char *service, const char *base, con
     ef_routes_add(routes, service, url, true);
 }
 
-/* gh's own rules: github.com and the hosts of ghe.com have their API on a host of its own. */
+/* gh's own rules: github.com, github.localhost and ghe.com's hosts have an API host of their own.
+ */
 void ef_routes_add_forge(json_t *routes, const char *url, const char *service)
 {
     EF_FREE char *base = ef_route_base(url, false);
@@ -57,6 +58,8 @@ void ef_routes_add_forge(json_t *routes, const char *url, const char *service)
         strcmp(strrchr(host, '.') && strlen(host) > 8 ? host + strlen(host) - 8 : "", ".ghe.com") ==
             0) {
         add_below(routes, "@github", "https://api.", host);
+    } else if (strcmp(host, "github.localhost") == 0) {
+        add_below(routes, "@github", "http://api.", host);
     } else if (service && strcmp(service, "@github") == 0) {
         add_below(routes, service, base, "/api");
         add_below(routes, service, base, "/api/v3");

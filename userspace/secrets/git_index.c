@@ -150,7 +150,7 @@ void ef_git_index_read(struct ef_git_index *index, const char *top, struct ef_in
 
     open_index(index, top);
     if (index->is_unclear || read_file(top, "config", &settings, &(size_t){0}, &file) < 0 ||
-        strcasestr(settings, "[filter"))
+        !settings || strcasestr(settings, "[filter"))
         return;
     while (next_entry(index, &entry)) {
         memcpy(key.times, entry.start, sizeof(key.times));

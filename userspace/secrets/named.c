@@ -247,8 +247,7 @@ static bool take_lone_value(struct judge *judge, const char *file_name)
     if (ends_with(file_name, name_length, ".txt"))
         name_length -= strlen(".txt");
     /* An env file of one word holds no setting, so more than a word is taken for a secret. */
-    if (judge->kind == EF_FILE_ENV && !sign && !ef_value_is_words(start) &&
-        *start != '#')
+    if (judge->kind == EF_FILE_ENV && !sign && !ef_value_is_words(start) && *start != '#')
         return take(
             &(struct ef_pair){"secret", strlen("secret"), start, length, .may_be_prose = false},
             judge);

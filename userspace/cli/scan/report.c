@@ -61,8 +61,8 @@ static void add_path(struct report *report, const char *path, const struct ef_se
 
     enum ef_outcome outcome = ef_survey_foretell(report->survey, &access);
 
-    /* A masked store has been read, so it is known to hold no secret. */
-    if (access.verdict.mask && outcome == EF_OUTCOME_OPEN && !secrets)
+    /* A masked store has been read, so whatever it holds has a row already. */
+    if (access.verdict.mask && (outcome == EF_OUTCOME_OPEN || S_ISDIR(file.st_mode)) && !secrets)
         return;
 
     json_t *finding = add_finding(report, S_ISDIR(file.st_mode) ? "folder" : "file", access.path,
