@@ -124,6 +124,14 @@ setup() {
     assert_received 'GET api.github.com/user' 'GET localhost/user'
 }
 
+@test "the user's own proxy carries what it carried before, with its password" {
+    run tool_with HTTPS_PROXY="http://alice:$SECRET@stranger.example:80" NO_PROXY=registry.corp.example GH_TOKEN="$GITHUB_SECRET" \
+        "$GET https://api.github.com/user; curl -sS https://api.anthropic.com/ https://registry.corp.example/; env"
+    refute_leaked
+    assert_equal "$(<"$T/requests")" "$(printf '%s\n' 'CONNECT api.github.com:443' 'GET api.github.com/user real' \
+        'CONNECT api.anthropic.com:443' 'GET api.anthropic.com/ none' 'GET registry.corp.example/ none')"
+}
+
 @test "git pushes over SSH with a key that only ssh-agent can use, and a log-in needs a line" {
     start_sshd 'pass phrase'
     script "$T/ask" 'echo pass phrase'

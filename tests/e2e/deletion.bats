@@ -18,6 +18,8 @@ repository() {
     put shop/.env.example PORT=1
     ln -s dotfiles/aws .aws
     policy run 'include agent sealed' 'grant ~/.agent'
+    # The first run makes the key of the stand-ins.
+    tool true
     assert_each_changes_only_unfenced 'rm shop/.env' 'rm -f shop/.env; cp shop/.env.example shop/.env' \
         'mv shop/.env.example shop/.env' 'open-via empty shop/.env' 'rm .ssh/id_ed25519' 'rm -r .ssh' 'rm .agent/login' \
         'rm .config/envfence/policies/claude.policy' 'rm .aws' 'rm dotfiles/aws/credentials' \
@@ -29,6 +31,7 @@ repository() {
     put shop/main.c ''
     repository shop
     plant shop/.env shop/build/output
+    HER_HOME=$PWD
     cd shop
     run tool 'git clean -xfd'
     assert_says '.env: Device or resource busy'

@@ -57,7 +57,7 @@ assert_each_changes_only_unfenced() {
     done >"$T/attempts"
     run tool_with "${VARIABLES[@]}" "sh $T/attempts"
     assert_equal "$(diff <(echo "$before") <(describe_home | sort))" ''
-    assert_equal "$(grep -i 'permission denied\|could not write' <<<"$output" | cut -d : -f 1 | uniq | xargs)" "$(seq "$#" | xargs)"
+    assert_equal "$(grep -i 'permission denied\|could not write\|resource busy\|read-only file' <<<"$output" | cut -d : -f 1 | uniq | xargs)" "$(seq "$#" | xargs)"
 
     rm -rf tmp/*
     tar -cf "$T/home.tar" .

@@ -110,6 +110,17 @@ setup() {
     assert_received 'POST sts.us-east-1.amazonaws.com/' 'PUT s3.amazonaws.com/my.bucket/a b'
 }
 
+@test "rsync copies to an SSH host only once the user has allowed it" {
+    start_sshd
+    save note text
+    run tool 'rsync note alice@stranger.example:copy'
+    assert_says 'send @ssh to alice@stranger.example'
+    [[ ! -e ../copy ]]
+    policy run 'include agent sealed' 'send @ssh to alice@stranger.example'
+    tool 'rsync note alice@stranger.example:copy'
+    cmp note ../copy
+}
+
 @test "psql: a loan of ~/.pgpass outlasts Debian's wrapper" {
     local programs=(/usr/lib/postgresql/*/bin)
     outside -u "$BOB" sh -c "echo $SECRET >$T/w/word; ${programs[0]}/initdb -D $T/w/data -U alice -A scram-sha-256 --no-sync --pwfile=$T/w/word"

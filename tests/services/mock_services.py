@@ -13,6 +13,8 @@ import hmac
 import json
 import os
 import re
+import select
+import socket
 import ssl
 import subprocess
 import sys
@@ -93,6 +95,17 @@ class Handler(BaseHTTPRequestHandler):
             self.serve_file(path)
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+
+    def do_CONNECT(self):
+        """It is also a company's proxy, which leads back to this server."""
+        with (FOLDER / "requests").open("a") as log:
+            print("CONNECT", self.path, file=log)
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        self.close_connection = True
+        with socket.create_connection(("127.0.0.1", 443)) as server:
+            other = {server: self.connection, self.connection: server}
+            while piece := (end := select.select(other, [], [])[0][0]).recv(65536):
+                other[end].sendall(piece)
 
     def serve_file(self, path):
         file = SERVED / (path.strip("/") + ("/index.html" if path.endswith("/") else ""))

@@ -67,12 +67,14 @@ static const char *drop_field(struct ef_scrubber *scrubber, const char *at, cons
                               FILE *out)
 {
     for (; scrubber->in_field > 0 && at < end; at++) {
+        if (scrubber->in_field == 2 && *at != '"' && !isspace((unsigned char)*at)) {
+            scrubber->in_field = 0;
+            break;
+        }
         if (*at == '"' || scrubber->in_field == 2)
             fputc(*at, out);
         if (*at == '"')
             scrubber->in_field--;
-        else if (scrubber->in_field == 2 && !isspace((unsigned char)*at))
-            scrubber->in_field = 0;
     }
     return at;
 }

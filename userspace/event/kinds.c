@@ -123,6 +123,8 @@ static const struct ef_kind_info kernel_kinds[] = {
         .fields = EF_FIELD_PATH,
         .line = "at the broker: {path}",
         .headline = "a request to the broker",
+        .explanation = "Tools hold stand-ins, and the broker uses a real secret only where the "
+                       "policy's `send` lines allow it.",
         .attempt = "was refused by the broker",
     },
 };

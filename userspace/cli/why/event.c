@@ -155,8 +155,8 @@ static void explain_request(const struct ef_event *event, const struct ef_policy
 {
     EF_FREE char *local = ef_event_local_time(event);
 
-    printf("  policy:  %s, on %s\n  time:    %s\n\n%s\n", event->fence.policy, event->fence.path,
-           local, event->path);
+    printf("  policy:  %s, on %s\n  time:    %s\n\n%s\n\n%s\n", event->fence.policy,
+           event->fence.path, local, event->kind->explanation, event->path);
     if (lookup->command && strstr(event->path, "`send "))
         printf("\n`envfence edit %s` opens the policy. A change takes effect at the next `envfence "
                "run`.\n",
