@@ -63,12 +63,18 @@ EF_INLINE _Bool ef_path_has_rule(const struct ef_path_verdict *path)
     return path->access == EF_PATH_SHOWN || path->access == EF_PATH_GUARDED;
 }
 
+/* The tables of a fence from state version 2 have EF_NO_BIT in that byte. */
+EF_INLINE _Bool ef_path_is_masked(const struct ef_path_verdict *path)
+{
+    return path->mask != EF_NOT_MASKED && path->mask != EF_NO_BIT;
+}
+
 /* Whether `found` takes the place of what another text of the same file has given. */
 EF_INLINE _Bool ef_path_guard_outranks(const struct ef_path_verdict *found,
                                        const struct ef_path_verdict *known)
 {
     return found->access == EF_PATH_GUARDED &&
-           (!ef_path_has_rule(known) || (known->mask && !found->mask));
+           (!ef_path_has_rule(known) || (ef_path_is_masked(known) && !ef_path_is_masked(found)));
 }
 
 /*

@@ -159,11 +159,12 @@ EF_INLINE bool holds_no_secret(const struct ef_file_call *call, const struct ef_
         return true;
     if (type_of(ef_mode_of(call->inode)) != S_IFREG)
         return false;
-    if (call->guard.mask && ef_clean_files_has(view->id, call->inode))
+    if (ef_path_is_masked(&call->guard) && ef_clean_files_has(view->id, call->inode))
         return true;
     if (call->operation == EF_FILE_DELETE && ef_inode_is_empty(call->inode))
         return true;
-    return call->by_name && (call->guard.mask || call->operation == EF_FILE_DELETE) &&
+    return call->by_name &&
+           (ef_path_is_masked(&call->guard) || call->operation == EF_FILE_DELETE) &&
            ef_dentry_is_of_packages(call->dentry);
 }
 
@@ -181,7 +182,7 @@ EF_GLOBAL int ef_file_call_judge_contents(const struct ef_file_call *call,
     __u64 type = type_of(ef_mode_of(call->inode));
 
     if ((type == S_IFREG || type == S_IFIFO) && !holds_no_secret(call, view))
-        return call->guard.mask ? EF_CAUSE_MASKED : EF_CAUSE_HIDDEN;
+        return ef_path_is_masked(&call->guard) ? EF_CAUSE_MASKED : EF_CAUSE_HIDDEN;
     /* On this error `mv` and the package managers make a copy. */
     if (gets_second_name(call))
         return -EXDEV;
@@ -280,7 +281,7 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
                         (operation == EF_FILE_CREATE || operation == EF_FILE_DELETE));
     int cause = 0;
 
-    if (!is_harmless && is_hidden && !call->by_name && !call->guard.mask)
+    if (!is_harmless && is_hidden && !call->by_name && !ef_path_is_masked(&call->guard))
         cause = ef_file_call_judge_path(call, view);
     if (cause == 0 && (call->use & EF_USE_CHANGE))
         cause = ef_file_call_judge_change(call, view);
@@ -289,7 +290,7 @@ EF_GLOBAL int ef_file_call_decide(struct ef_file_call *call, const struct ef_fen
     if (call->inode && (ef_misplaced_covers(call->dentry) ||
                         (operation != EF_FILE_DELETE && ef_dentry_lost_its_name(call->dentry))))
         return EF_CAUSE_UNJUDGED;
-    if (is_hidden && call->guard.mask)
+    if (is_hidden && ef_path_is_masked(&call->guard))
         cause = judge_mask(call, view);
     else if (is_hidden && call->by_name)
         cause = ef_file_call_judge_contents(call, view);

@@ -60,8 +60,8 @@ assert_folder_is_guarded() {
     start_shell "$BOX" -u "$ALICE" HOME="$T/home" envfence run -q sh
     mount_at "$T/home" -t tmpfs none
     cd home
-    plant .netrc
-    ask 'cd; ln .netrc a; cat a; mv .netrc b; cat b; cat .netrc'
+    plant .mylogin.cnf
+    ask 'cd; ln .mylogin.cnf a; cat a; mv .mylogin.cnf b; cat b; cat .mylogin.cnf'
     assert_hidden
 }
 

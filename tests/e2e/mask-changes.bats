@@ -7,9 +7,10 @@ setup() {
     set_up_home
 }
 
-# Reads the file without pause in the background, and keeps every line that it ever had in ../seen.
+# keep_reading FILE [CONDITION]: reads it without pause in the background, whenever the condition
+# holds, and keeps every line that it ever had in ../seen.
 keep_reading() {
-    ask "(while [ ! -e ../stop ]; do while read -r line; do echo \$line; done <$1; done 2>/dev/null | uniq >../seen; touch ../stopped) &"
+    ask "(while [ ! -e ../stop ]; do ${2:-:} && while read -r line; do echo \$line; done <$1; done 2>/dev/null | uniq >../seen; touch ../stopped) &"
 }
 
 assert_never_read_secret() {
@@ -37,7 +38,11 @@ assert_never_read_secret() {
     save ../.bashrc 'alias l=ls'
     start_tool
     ask 'echo PORT=2 >.env.local'
-    keep_reading .env
+    # The kernel judges an open. One from before the user's write stays usable, as the threat model says.
+    touch -d '2 hours ago' .env
+    touch -d '1 hour ago' ../before
+    eventually tool_sees PORT=1 'cat .env'
+    keep_reading .env '[ .env -nt ../before ]'
     local file
     for file in .env .env.local ../.bashrc ../.zshenv; do
         unfenced "echo export API_TOKEN=$SECRET >>$file"

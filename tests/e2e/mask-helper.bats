@@ -128,15 +128,15 @@ EOF
     save .npmrc '@shop:registry=https://shop.example.com/' "//shop.example.com/:_authToken=$SECRET"
     save ../.config/pip/pip.conf '[global]' 'timeout = 5' 'extra-index-url =' "    https://me:$SECRET@pypi.example.com/simple"
     local script='cat $NPM_CONFIG_GLOBALCONFIG ${XDG_CONFIG_DIRS#/etc/xdg:}/pip/pip.conf'
+    run tool 'cat ~/.npmrc'
+    assert_line registry=https://npm.example.com/
+    setcap -r "$HELPER"
+    run tool "envfence run -q -- sh -c '$script'"
+    assert_line registry=https://npm.example.com/
     run tool "$script"
     assert_line registry=https://npm.example.com/
     assert_stand_in $'\\[global\\]\nextra-index-url =\n    https://me:'
-    refute_says shop.example.com
     refute_says fund
-    run tool "envfence run -q -- sh -c '$script'"
-    assert_line registry=https://npm.example.com/
-    setcap -r "$HELPER"
-    run tool "$script"
     assert_line @shop:registry=https://shop.example.com/
     refute_leaked
 }

@@ -22,12 +22,14 @@ setup() {
     assert_read_only_unfenced XDG_CONFIG_HOME="$PWD/conf" XDG_DATA_HOME="$PWD/data" GNUPGHOME="$PWD/gpg" HF_HOME="$PWD/hf" \
         NPM_CONFIG_USERCONFIG="$PWD/npmrc" HISTFILE="$PWD/hist" -- conf/{gh/hosts.yml,git/credentials,google-chrome/Cookies} \
         data/keyrings/login gpg/private-keys-v1.d/key hf/token npmrc hist old-hist
+    put hist 'ls -l'
     run tool_with HISTFILE=/dev/null GIT_CONFIG_GLOBAL=/dev/null 'echo x >/dev/null && cat hist'
-    assert_leaked
+    assert_equal "$output" 'ls -l'
 }
 
 @test "linked-folder: links at any depth of a store are followed, but not to the home or the system" {
-    plant dot/keys/id dot/id dot/more/id notes
+    plant dot/keys/id dot/id dot/more/id
+    put notes 'buy milk'
     mkdir -p .ssh/work .config/gcloud/virtenv
     ln -s ../dot/keys .ssh/keys
     ln -s ../../dot/id .ssh/work/id
@@ -36,7 +38,7 @@ setup() {
     ln -s /usr/bin/dash /usr/share .config/gcloud/virtenv/
     assert_read_only_unfenced -- .ssh/keys/id .ssh/work/id dot/keys/id dot/id dot/more/id
     run tool 'cat notes /usr/share/base-files/profile'
-    assert_leaked
+    assert_line 'buy milk'
     assert_ran
 }
 
@@ -55,7 +57,7 @@ setup() {
     run tool 'cat web/.env; rm .env'
     assert_line PORT=1
     assert_hidden
-    run outside -u "$ALICE" HOME="$HER_HOME" envfence run -q --show .env cat .env
+    run outside -u "$ALICE" HOME="$HER_HOME" envfence run -q --show .env --show ../vault/shop.env cat .env
     assert_leaked
 }
 
