@@ -57,8 +57,8 @@ program_ids() {
     assert_equal "$(file_events | tail -n 2)" $'delete hidden .netrc\ndelete hidden .env'
     assert_equal "$(host_status '.fences[] | [.policy, .origin, .outsiders]')" '["run","run",[]]'
 
-    run tool 'cat .netrc; client .store'
-    assert_says 'Permission denied'
+    run tool 'cat .store .netrc; client .store'
+    assert_says $'Permission denied\nenvfence'
     assert_line "$SECRET"
 
     # That release would misread the new tables.
