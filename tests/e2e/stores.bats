@@ -57,7 +57,7 @@ setup() {
     run tool 'cat web/.env; rm .env'
     assert_line PORT=1
     assert_hidden
-    run outside -u "$ALICE" HOME="$HER_HOME" envfence run -q --show .env --show ../vault/shop.env cat .env
+    run outside -u "$ALICE" HOME="$HER_HOME" envfence run -q --show .env --show "$HER_HOME/vault/shop.env" cat .env
     assert_leaked
 }
 
