@@ -17,7 +17,8 @@ static void add_rule(enum ef_keyword keyword, const char *name)
 {
     struct ef_rule rule = ef_rule_of(keyword, name, NULL);
 
-    ef_definition_add(&finder.definition, &(struct ef_policy){.rules = &rule, .rule_count = 1});
+    ef_definition_add_words(&finder.definition,
+                            &(struct ef_policy){.rules = &rule, .rule_count = 1});
 }
 
 /* The fuzzers' budget of states is too small to compile the presets. */
