@@ -31,6 +31,7 @@ repository() {
     put shop/main.c ''
     repository shop
     plant shop/.env shop/build/output
+    # shellcheck disable=SC2034 # `tool` reads it
     HER_HOME=$PWD
     cd shop
     run tool 'git clean -xfd'
