@@ -101,12 +101,17 @@ assert_only_sealed_closes() {
 
 @test "profile-again: a profile does not bring back what run withheld, but sets other names" {
     printf 'export STRIPE_LIVE=%s COLOUR=red\n' "$SECRET" >.profile
+    chown "$ALICE" .profile
     AROUND=(STRIPE_LIVE="$SECRET" COLOUR=blue)
     assert_only_sealed_closes 'HOME=$PWD bash -lc "env; true"'
     assert_line COLOUR=red
+    assert_says STRIPE_LIVE=envfence
+    echo 'show ./.profile' >mine.policy
+    run agent 'agent sealed ./mine.policy' 'HOME=$PWD bash -lc "env; true"'
+    refute_leaked
     run as_alice envfence why
     assert_says 'STRIPE_LIVE was withheld'
-    echo 'local STRIPE_LIVE' >mine.policy
+    echo 'local STRIPE_LIVE' >>mine.policy
     run agent 'agent sealed ./mine.policy' 'HOME=$PWD bash -lc "env; true"'
     assert_leaked
 }
