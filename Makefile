@@ -33,13 +33,17 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 BROKER_SOURCES := $(filter userspace/broker/%,$(ALL_SOURCES))
 BROKER_LIBS = $(shell $(PKG_CONFIG) --libs libcurl libssl libcrypto jansson libsystemd nettle) -lhttp_parser -pthread
 # What tools find on their PATH, or git in its settings. Each is a link to envfence.
-CLIENTS := ssh scp sftp git-gpg git-ssh-keygen git-credential-envfence
+CLIENTS := ssh scp sftp git-gpg git-ssh-keygen git-credential-envfence npx-sh
+LAUNCHERS := npx uvx
+LINKS := $(CLIENTS:%=clients/%) $(LAUNCHERS:%=launchers/%)
+# What the agents' models are told.
+CONTEXT := context/AGENTS.md context/GEMINI.md context/gemini.json
 PARTS := envfence-mask envfence-broker envfence-authority
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/envfence $(PARTS:%=$(BUILD)/%) $(CLIENTS:%=$(BUILD)/clients/%)
+all: $(BUILD)/envfence $(PARTS:%=$(BUILD)/%) $(LINKS:%=$(BUILD)/%) $(CONTEXT:%=$(BUILD)/%)
 
 include $(wildcard bpf/*.mk policies/*.mk tests/*.mk tools/*.mk tools/*/*.mk)
 
@@ -60,7 +64,13 @@ $(BUILD)/envfence-broker: $(BROKER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/shared.a
 $(BUILD)/envfence-authority: $(BUILD)/userspace/authority/main.o $(BUILD)/userspace/broker/certificates.o
 	$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -o $@ $^ $(BROKER_LIBS)
 
-$(CLIENTS:%=$(BUILD)/clients/%): | $(BUILD)/envfence
+$(BUILD)/context/%.md: userspace/agent/context.md
+	install -D -m 644 $< $@
+
+$(BUILD)/context/%.json: userspace/agent/%.json
+	install -D -m 644 $< $@
+
+$(LINKS:%=$(BUILD)/%): | $(BUILD)/envfence
 	@mkdir -p $(@D)
 	ln -sf ../envfence $@
 

@@ -76,6 +76,6 @@ $(UNIT_TESTS): $(BUILD)/%: $(SANITIZED)/%.o $(UNIT_SUPPORT) $(SANITIZED)/libenvf
 UPGRADE_OBJECTS = $(patsubst $(BUILD)/%/loader/programs.o,$(BUILD)/upgrade/%/loader/programs.o,$(OBJECTS))
 upgrade-build: all
 	+@$(MAKE) -s BUILD=$(BUILD)/upgrade BPF_CFLAGS=-DEF_BUILD_VARIANT=1 OBJECTS='$(UPGRADE_OBJECTS)' $(BUILD)/upgrade/envfence
-	@cp -au $(addprefix $(BUILD)/,$(PARTS) clients) $(BUILD)/upgrade/
+	@cp -au $(addprefix $(BUILD)/,$(PARTS) clients launchers context) $(BUILD)/upgrade/
 
 -include $(TEST_PROGRAMS:=.d) $(SANITIZED_OBJECTS:.o=.d) $(wildcard $(SANITIZED)/tests/unit/*.d)

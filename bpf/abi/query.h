@@ -4,12 +4,16 @@
  *     prctl(EF_QUERY, &entry, program, 0, 0)
  *
  * judges one entry as if the caller were executing the file whose real path is `program`. With NULL
- * for both, it asks only whether the caller is in a fence. The call always fails, and errno is the
- * answer: EINVAL means that no guard is loaded. An answer is advice; the exec is judged regardless.
+ * for both, it asks only whether the caller is in a fence, and with NULL and EF_QUERY_UNDER,
+ * whether it holds a grant that its descendants may have, as an MCP server does. The call always
+ * fails, and errno is the answer: EINVAL means that no guard is loaded. An answer is advice; the
+ * exec is judged regardless.
  */
 #pragma once
 
 #define EF_QUERY 0x454e5646 /* "ENVF" */
+
+#define EF_QUERY_UNDER 1
 
 /* Beyond every real errno. */
 enum ef_answer {

@@ -238,8 +238,9 @@ struct ef_state {
     __u32 last_image;
     __u64 migration; /* enum ef_migration_stage, while an earlier version's maps are pinned */
     /* The kernel's again. */
-    __s64 misplaced; /* the entries of the map of that name */
-    __u64 spare[31];
+    __s64 misplaced;     /* the entries of the map of that name */
+    __u64 tracer_missed; /* when an exec first found no tracer running; 0 while one is */
+    __u64 spare[30];
 };
 
 _Static_assert(sizeof(union ef_policy_ref) == 8, "one store must swap it");

@@ -20,6 +20,9 @@
  * An entry may take several passes too: one for the rules about its name, and then one for the
  * `secret` rules. Where the first is settled at the `=`, it leads straight into the second. In a
  * policy that masks, an entry that either refuses gets a last pass, which looks for a stand-in.
+ *
+ * In a policy that seals and masks, an insider that holds nothing has no real secret to pass on.
+ * Its entries have a first pass of their own, which knows no rule that guesses by a name.
  */
 #pragma once
 
@@ -39,6 +42,13 @@
  * alone.
  */
 #define EF_FILLER '_'
+
+/*
+ * A grant can name a command line in the place of a program, as it does for an MCP server. That
+ * text has this byte before the path that was executed, and before each argument after argv[0]. No
+ * wildcard in a command line takes it, so each stands for a part of one argument.
+ */
+#define EF_ARGUMENT_MARK 0x1f
 
 enum ef_mode {
     EF_MODE_ENFORCE,
@@ -230,6 +240,18 @@ EF_INLINE const union ef_verdict *ef_tables_constants(const struct ef_tables *ta
 
     return ef_tables_verdict(tables, capacity,
                              ef_tables_feed(tables, capacity, tables->start[start], &end, 1));
+}
+
+/*
+ * Returns where the entries of an insider that holds nothing start. The header has no room for that
+ * start, so it is the `next_pass` of an insider's empty entry.
+ */
+EF_INLINE __u64 ef_tables_start_of_tools(const struct ef_tables *tables, __u64 capacity)
+{
+    const union ef_verdict *empty = ef_tables_constants(tables, capacity, EF_START_INSIDER);
+
+    return empty && empty->entry.next_pass ? empty->entry.next_pass
+                                           : tables->start[EF_START_INSIDER];
 }
 
 EF_INLINE __u64 ef_bit(__u8 index)

@@ -42,7 +42,8 @@ struct ef_program_verdict {
     __u64 to;      /* the bits of the names that are granted `to` it */
     __u64 under;   /* the same for `under` */
     __u16 no_rule; /* always EF_NO_RULE */
-    __u8 unused[4];
+    __u8 unused[3];
+    __u8 is_command_line; /* the text is one, and no path: see EF_ARGUMENT_MARK */
     __u16 next_pass;
 };
 

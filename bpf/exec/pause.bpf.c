@@ -3,7 +3,8 @@
 #include "lib/task.h"
 
 /*
- * How long an exec waits for the daemon. That answers in milliseconds, unless this user floods it.
+ * How long an exec waits for the daemon. That answers in milliseconds, unless this user floods it,
+ * or it is restarting.
  */
 #define PATIENCE_NANOSECONDS (20 * 1000000000ULL)
 
@@ -53,16 +54,31 @@ EF_GLOBAL int ef_pause_end_wait(__u32 thread)
     return 0;
 }
 
+/* The time counts from the first exec that waited, so with no daemon the later ones fail at once.
+ */
+EF_INLINE bool tracer_may_return(struct ef_state *host)
+{
+    if (host->tracer_missed == 0)
+        host->tracer_missed = bpf_ktime_get_ns();
+
+    __u64 since = host->tracer_missed;
+
+    return since == 0 || bpf_ktime_get_ns() - since < PATIENCE_NANOSECONDS;
+}
+
 EF_GLOBAL int ef_pause_request(void)
 {
-    const struct ef_state *host = ef_map_only_value(&state);
+    struct ef_state *host = ef_map_only_value(&state);
     struct task_struct *task = ef_current_task();
     __u32 thread = ef_current_thread();
 
     if (ef_pause_is_traced())
         return 0;
-    if (!host || BPF_CORE_READ(task, ptrace) || !tracer_is_running(host))
+    if (!host || BPF_CORE_READ(task, ptrace))
         return -EPERM;
+    if (!tracer_is_running(host))
+        return tracer_may_return(host) ? -ERESTARTNOINTR : -EPERM;
+    host->tracer_missed = 0;
 
     const struct ef_wait *wait = bpf_map_lookup_elem(&waits, &thread);
     const struct ef_wait fresh = {bpf_ktime_get_ns(), host->tracer_start_time, false};

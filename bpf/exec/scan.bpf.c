@@ -226,6 +226,27 @@ EF_GLOBAL int ef_context_rewind(struct ef_exec_context *context, __u32 count)
                  (2 * count + (__u32)(context->environment.size / EF_STEP_MIN)));
 }
 
+EF_GLOBAL int ef_check_find_start(const struct ef_fence_check *check, __u32 flags)
+{
+    if (!check)
+        return 0;
+
+    const struct ef_matcher matcher = ef_matcher_of(check->view.policy_ref);
+
+    if (!matcher.tables)
+        return 0;
+    if (flags & EF_SCAN_LOADERS)
+        return check->is_interpreted ? matcher.tables->start[EF_START_INTERPRETER]
+                                     : matcher.tables->start[EF_START_LOADER];
+    if (check->report.caller == EF_CALLER_OUTSIDER)
+        return matcher.tables->start[EF_START_OUTSIDER];
+    /* `held` has the grants that are not yet set, which such a process may bring from a file. */
+    if (check->report.caller == EF_CALLER_HOLDER || check->fence_state.held ||
+        check->view.policy_ref.mode == EF_MODE_ENFORCE)
+        return matcher.tables->start[EF_START_INSIDER];
+    return (int)ef_tables_start_of_tools(matcher.tables, matcher.capacity);
+}
+
 EF_INLINE bool scan_all(struct ef_exec_context *context, struct ef_fence_check *check, __u32 flags,
                         bool in_block)
 {
@@ -245,11 +266,7 @@ EF_INLINE bool scan_all(struct ef_exec_context *context, struct ef_fence_check *
     scan->flags = flags;
     scan->plain = NO_POSITION;
     scan->verdict.next_pass = 0;
-    scan->start = check->report.caller == EF_CALLER_OUTSIDER ? tables->start[EF_START_OUTSIDER]
-                                                             : tables->start[EF_START_INSIDER];
-    if (flags & EF_SCAN_LOADERS)
-        scan->start = check->is_interpreted ? tables->start[EF_START_INTERPRETER]
-                                            : tables->start[EF_START_LOADER];
+    scan->start = (__u32)ef_check_find_start(check, flags);
     scan->position = scan->start;
     if (in_block)
         bpf_loop(steps, scan_block_step, &pass, 0);

@@ -37,6 +37,9 @@ struct ef_file_call {
 
 EF_SCRATCH(file_call, struct ef_file_call);
 
+/* A task in these fences is about to write to the file. For all others it is closed again. */
+int ef_files_note_writer(__u64 inode, const struct ef_fence_stack *stack);
+
 /*
  * Returns the number of a call, or else what the hook is to return: 0 outside fences that guard
  * files. `written` is the inode of a file that is being opened for writing, or 0.

@@ -75,6 +75,7 @@ EF_INLINE int offer_tracer(void)
     if (!host)
         return -ENOENT;
     host->tracer_start_time = BPF_CORE_READ(leader, start_time);
+    host->tracer_missed = 0;
     host->tracer = EF_ADDRESS(leader);
     return 0;
 }

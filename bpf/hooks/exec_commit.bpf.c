@@ -3,6 +3,7 @@
  * copy of the strings, and no other thread; it has not run an instruction of the new program. The
  * exec can no longer fail, so what must not run is killed.
  */
+#include "exec/command_line.h"
 #include "exec/exec.h"
 #include "exec/exempt.h"
 #include "exec/loans.h"
@@ -130,8 +131,8 @@ EF_GLOBAL int ef_exec_find_strings(struct ef_exec_context *context, __u64 addres
     return ef_context_skip_strings(context, (__u32)BPF_CORE_READ(bprm, argc));
 }
 
-EF_INLINE int judge(struct ef_exec_context *context, __u64 address,
-                    const struct ef_process *process, __u64 exec_id)
+EF_INLINE int judge(struct ef_exec_context *context, __u64 address, struct ef_process *process,
+                    __u64 exec_id)
 {
     struct linux_binprm *bprm = EF_POINTER(struct linux_binprm, address);
     struct ef_exec *exec = &context->exec;
@@ -154,6 +155,8 @@ EF_INLINE int judge(struct ef_exec_context *context, __u64 address,
     if (!exec->is_script && ef_exec_is_launcher(exec))
         return OUTCOME_EXEMPT;
     ef_exec_find_strings(context, address);
+    if (ef_exec_entitle_command_line(context, address))
+        ef_exec_keep_command_line(exec, process);
     ef_exec_vet_block(context);
     /*
      * Whatever the first hook saw, envfence is exempt only if no loader variable can take effect.

@@ -59,6 +59,19 @@ EF_GLOBAL int ef_files_judge_naming(struct ef_attempt *attempt, __u32 operation,
     return ef_file_call_end(call, result);
 }
 
+/*
+ * NFS and its like give an inode no generation, so a file that another machine makes later can have
+ * a deleted one's number. It must not count as the fence's own, or as clean.
+ */
+EF_GLOBAL int ef_files_note_deletion(__u64 inode)
+{
+    const struct ef_fence_stack no_fence = {0};
+
+    if (inode && BPF_CORE_READ(EF_POINTER(struct inode, inode), i_generation) == 0)
+        ef_files_note_writer(inode, &no_fence);
+    return 0;
+}
+
 /* If the target exists, this may be RENAME_EXCHANGE, so the other direction is judged too. */
 EF_INLINE int files_rename(const __u64 *arguments, struct ef_attempt *attempt)
 {
@@ -75,6 +88,8 @@ EF_INLINE int files_rename(const __u64 *arguments, struct ef_attempt *attempt)
     }
     if (result != 0 && is_probe)
         ef_misplaced_note(from, to);
+    if (result == 0 && !is_probe)
+        ef_files_note_deletion(ef_inode_of(to));
     return result;
 }
 
@@ -109,14 +124,19 @@ EF_INLINE int files_mkdir(const __u64 *arguments, struct ef_attempt *attempt)
     return judge_creation(attempt, ARGUMENT(1), S_IFDIR);
 }
 
+/* After a probe the call is judged again, and the file must still be the fence's own then. */
 EF_INLINE int files_unlink(const __u64 *arguments, struct ef_attempt *attempt)
 {
-    return judge_one(attempt, EF_FILE_DELETE, ARGUMENT(1), 0, 0);
+    int result = judge_one(attempt, EF_FILE_DELETE, ARGUMENT(1), 0, 0);
+
+    if (result == 0 && attempt->stage != EF_STAGE_FIRST)
+        ef_files_note_deletion(ef_inode_of(ARGUMENT(1)));
+    return result;
 }
 
 EF_INLINE int files_rmdir(const __u64 *arguments, struct ef_attempt *attempt)
 {
-    return files_unlink(arguments, attempt);
+    return judge_one(attempt, EF_FILE_DELETE, ARGUMENT(1), 0, 0);
 }
 
 EF_INLINE __u64 dentry_at(__u64 path)

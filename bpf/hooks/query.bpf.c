@@ -5,7 +5,7 @@
 #include "hooks/guards.h"
 #include "lib/hook.h"
 #include "lib/path.h"
-#include "lib/task.h"
+#include "lib/process.h"
 
 #define ENTRY_SIZE_MAX (32U << 16) /* the kernel's limit, with the largest pages */
 
@@ -40,6 +40,13 @@ EF_GLOBAL int ef_query_answer(struct ef_exec_context *context, __u64 entry, __u6
     return EF_ANSWER_PASSES;
 }
 
+EF_GLOBAL int ef_view_sees_under(const struct ef_fence_view *view)
+{
+    const struct ef_fence_state *own = view ? ef_fence_state_of(ef_current_task(), view) : NULL;
+
+    return own && (own->held & own->under);
+}
+
 /* Returning 0 leaves the call to the kernel. */
 EF_INLINE int answer(const __u64 *arguments, struct ef_attempt *attempt EF_UNUSED)
 {
@@ -61,7 +68,9 @@ EF_INLINE int answer(const __u64 *arguments, struct ef_attempt *attempt EF_UNUSE
     if (!is_fenced)
         return -EF_ANSWER_UNFENCED;
     if (entry == 0)
-        return -EF_ANSWER_PASSES;
+        return program != EF_QUERY_UNDER || ef_view_sees_under(&stack.views[0])
+                   ? -EF_ANSWER_PASSES
+                   : -EF_ANSWER_REFUSED;
 
     struct ef_exec_context *context = ef_context_claim();
 

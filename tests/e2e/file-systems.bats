@@ -108,6 +108,16 @@ stop_nfs() {
     assert_hidden
     assert_equal "$(<"$SERVED/homes/alice/unseen/.env")" "$SECRET"
 
+    # The server gives a new file the number of one that the fence has made and deleted.
+    inside -u "$ALICE" sh -c 'mkdir again; echo own >again/.env'
+    ln "$SERVED/homes/alice/again/.env" "$SERVED/same-number"
+    inside -u "$ALICE" rm again/.env
+    echo "$SECRET" >"$SERVED/same-number"
+    mkdir "$SERVED/homes/alice/later"
+    mv "$SERVED/same-number" "$SERVED/homes/alice/later/.env"
+    run inside -u "$ALICE" cat later/.env
+    assert_hidden
+
     # A file that is replaced while it is in use gets another name.
     plant .netrc
     start_in "$BOX" sleep 600 <.netrc

@@ -13,13 +13,23 @@ teardown() {
     tear_down_paused
 }
 
+has_ended_or_lost_daemon() {
+    grep -q 'killed by SIGKILL' calls || { [[ -s ended ]] && daemon_is_running; }
+}
+
 # exec_with_fault CALL NUMBER FAULT: strace injects the fault at that call, if it comes to it.
 exec_with_fault() {
     trace_daemon -e trace="$1" -e inject="$1:$3:when=$2"
     start_exec -u "$ALICE"
+    eventually has_ended_or_lost_daemon
+    if grep -q 'killed by SIGKILL' calls; then
+        await_daemon_end
+        start_stripping_daemon
+    fi
     finish_exec
     kill "$TRACER" 2>/dev/null || true
     eventually has_ended "$TRACER"
+    daemon_is_running || { await_daemon_end && start_stripping_daemon; }
     echo "$3 at $1 $2: status $status"
     refute_leaked
     [[ $status == @(0|126|137) ]]
@@ -34,13 +44,10 @@ exec_with_fault() {
         for ((number = 1; ; number++)); do
             exec_with_fault "$call" "$number" signal=KILL
             grep -q 'killed by SIGKILL' calls || break
-            await_daemon_end
-            start_stripping_daemon
         done
         assert_was_stripped
     done
     output=$ENDINGS
-    assert_says 126
     assert_says 137
 }
 

@@ -67,11 +67,12 @@ os.execv('$SHOW', ['show-env'])"
     assert_events 'exec denied insider TOKEN:not-allowed'
 }
 
-@test "with the daemon stopped or dead the exec is refused at once, and envfence exec works" {
-    kill -STOP "$DAEMON_PID"
-    eventually is_in_state "$DAEMON_PID" T
-    assert_refused_at_once || { kill -CONT "$DAEMON_PID" && false; }
+@test "with no daemon the first exec waits in vain, later ones are refused at once, and envfence exec works" {
     stop_daemon KILL
+    start_exec
+    eventually is_waiting "$PID"
+    finish_exec
+    assert_refused
     assert_refused_at_once
     run inside show-env
     assert_ran
@@ -194,11 +195,21 @@ has_processes() {
     assert_holds "$clean > 0 && $leaked + $killed + $other == 0"
 }
 
-@test "an exec that waits for a daemon that then dies is refused, and does not spin" {
-    freeze_daemon
+@test "upgrade: an exec waits while the daemon is stopped, dies or restarts, and then runs stripped" {
+    kill -STOP "$DAEMON_PID"
+    eventually is_in_state "$DAEMON_PID" T
     start_exec
-    eventually is_waiting "$PID"
-    stop_daemon KILL
+    eventually is_waiting "$PID" || { kill -CONT "$DAEMON_PID" && false; }
+    kill -CONT "$DAEMON_PID"
     finish_exec
-    assert_refused
+    assert_was_stripped
+
+    for signal in KILL TERM; do
+        stop_daemon "$signal"
+        start_exec
+        eventually is_waiting "$PID"
+        start_stripping_daemon
+        finish_exec
+        assert_was_stripped
+    done
 }

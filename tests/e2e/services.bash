@@ -61,11 +61,25 @@ publish_worm() {
         "$REGISTRY" "$(sha1sum <"$SERVED/worm.tgz" | cut -c -40)" >"$SERVED/worm"
 }
 
+# publish_server: the npm package `notes`, whose program prints its API_TOKEN and its folder.
+publish_server() {
+    mkdir -p "$T/server/package"
+    printf '%s\n' '#!/usr/bin/env node' 'console.log("npx: " + process.env.API_TOKEN + " in " + process.cwd())' >"$T/server/package/cli.js"
+    echo '{"name": "notes", "version": "1.0.0", "bin": {"notes": "cli.js"}}' >"$T/server/package/package.json"
+    tar -C "$T/server" -czf "$SERVED/notes.tgz" package
+    jq "{name, \"dist-tags\": {latest: .version}, versions: {(.version): (. + {dist: {tarball: \"$REGISTRY/notes.tgz\"}})}}" \
+        "$T/server/package/package.json" >"$SERVED/notes"
+}
+
+# publish_wheel [CODE]: the Python package `tool`, whose command calls the code's main().
+# shellcheck disable=SC2120 # most tests need no code
 publish_wheel() {
     mkdir -p "$T/wheel/tool-1.dist-info" "$SERVED/simple/tool"
     (
         cd "$T/wheel" || exit
-        touch tool.py tool-1.dist-info/RECORD
+        echo "${1:-}" >tool.py
+        touch tool-1.dist-info/RECORD
+        printf '[console_scripts]\ntool = tool:main\n' >tool-1.dist-info/entry_points.txt
         printf 'Metadata-Version: 2.1\nName: tool\nVersion: 1\n' >tool-1.dist-info/METADATA
         printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >tool-1.dist-info/WHEEL
         python3 -m zipfile -c "$SERVED/tool-1-py3-none-any.whl" ./*

@@ -36,8 +36,9 @@ install: all $(MAN_PAGES) $(COMPLETIONS)
 	sed 's|@BINDIR@|$(BINDIR)|' tools/packaging/oci-runtime.in | \
 	    install -D -m 755 /dev/stdin $(DESTDIR)$(LIBEXECDIR)/envfence/runc
 	install -D -m 755 -t $(DESTDIR)$(PARTS_FOLDER) $(PARTS:%=$(BUILD)/%)
-	install -d $(DESTDIR)$(PARTS_FOLDER)/clients
-	$(foreach name,$(CLIENTS),ln -sfr $(DESTDIR)$(BINDIR)/envfence $(DESTDIR)$(PARTS_FOLDER)/clients/$(name);)
+	install -D -m 644 -t $(DESTDIR)$(PARTS_FOLDER)/context $(CONTEXT:%=$(BUILD)/%)
+	install -d $(DESTDIR)$(PARTS_FOLDER)/clients $(DESTDIR)$(PARTS_FOLDER)/launchers
+	$(foreach name,$(LINKS),ln -sfr $(DESTDIR)$(BINDIR)/envfence $(DESTDIR)$(PARTS_FOLDER)/$(name);)
 	$(if $(DESTDIR),,PATH=$$PATH:/usr/sbin:/sbin setcap cap_sys_admin=ep $(PARTS_FOLDER)/envfence-mask || \
 	    echo 'envfence-mask has no capability, so masked files will be hidden; see envfence doctor' >&2)
 	ln -sf runc $(DESTDIR)$(LIBEXECDIR)/envfence/crun

@@ -2,8 +2,8 @@
  * envfence-authority HOST...
  *
  * Prints a new CA that is valid for those hosts alone, and then its key, in PEM. `run` needs it
- * before its command starts. It is not a part of the broker, whose libraries take longer to load
- * than all of `run` does.
+ * before its command starts. If standard input has an earlier CA, the new one has its name and its
+ * key. It is not a part of the broker, whose libraries take longer to load than all of `run` does.
  */
 #include <openssl/pem.h>
 #include <stdlib.h>
@@ -41,13 +41,22 @@ int main(int argc, char **argv)
     EVP_PKEY *key = NULL;
     char name[64];
 
-    if (argc < 2)
+    if (argc < 1 || isatty(STDIN_FILENO))
         return 2;
     prctl(PR_SET_DUMPABLE, 0);
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
                             OPENSSL_INIT_NO_ATEXIT,
                         NULL);
     snprintf(name, sizeof(name), "envfence run %d", getppid());
+    if (ungetc(getchar(), stdin) != EOF) {
+        X509 *earlier = PEM_read_X509(stdin, NULL, NULL, NULL);
+
+        key = PEM_read_PrivateKey(stdin, NULL, NULL, NULL);
+        if (!earlier || !key ||
+            X509_NAME_get_text_by_NID(X509_get_subject_name(earlier), NID_organizationName, name,
+                                      sizeof(name)) < 0)
+            return EXIT_FAILURE;
+    }
 
     const char *const extensions[] = {
         "basicConstraints",     "critical,CA:TRUE,pathlen:0", "keyUsage",

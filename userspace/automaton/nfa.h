@@ -12,7 +12,7 @@
 #include "base/interner.h"
 
 /* The starts of enum ef_start come first. Only a `next_pass` leads to the others. */
-#define EF_NFA_STARTS_MAX (EF_START_COUNT + EF_PASSES_MAX + 1)
+#define EF_NFA_STARTS_MAX (EF_START_COUNT + EF_PASSES_MAX + 2)
 
 /* Nodes, edges and labels are numbered from 1, so that 0 can mean none. */
 struct ef_edge {

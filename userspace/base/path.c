@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,4 +24,15 @@ char *ef_repository_around(const char *folder)
             return EF_TAKE(top);
     }
     return NULL;
+}
+
+char *ef_project_find(void)
+{
+    EF_FREE char *here = getcwd(NULL, 0);
+    EF_FREE char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
+    EF_FREE char *top = here ? ef_repository_around(here) : NULL;
+
+    if (top && !(home && ef_path_is_within(home, top)))
+        return EF_TAKE(top);
+    return here && !(home && ef_path_is_within(home, here)) ? EF_TAKE(here) : NULL;
 }

@@ -170,3 +170,20 @@ int ef_file_read_trusted(const char *path, size_t limit, char **bytes, size_t *s
     result = fd < 0 ? -errno : ef_fd_read(fd, limit, bytes, size);
     return result < 0 ? ef_fail(error, result, "%m") : 0;
 }
+
+char *ef_path_with_roots_first(const char *search, bool with_others)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings roots = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings others = {0};
+    EF_FREE char *copy = ef_format("%s:/usr/bin:/bin", search ? search : "");
+
+    for (char *rest = copy, *folder; (folder = strsep(&rest, ":"));) {
+        if (*folder == '/')
+            ef_strings_add_once(ef_path_check_trusted(folder, &(struct ef_error){0}) == 0 ? &roots
+                                                                                          : &others,
+                                folder);
+    }
+    for (size_t i = 0; with_others && i < others.count; i++)
+        ef_strings_add(&roots, others.items[i]);
+    return ef_strings_join(&roots, ":");
+}

@@ -1,6 +1,8 @@
 /* Whether only root can change what a path leads to. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 /* Yields -EPERM unless only root can write the file at `path` and each folder above it. */
@@ -13,3 +15,6 @@ int ef_path_check_trusted(const char *path, struct ef_error *error);
  */
 int ef_file_read_trusted(const char *path, size_t limit, char **bytes, size_t *size,
                          struct ef_error *error);
+
+/* Returns the folders of a PATH that only root can write, and then perhaps the others. */
+char *ef_path_with_roots_first(const char *search, bool with_others);

@@ -30,7 +30,7 @@ X509 *ef_certificate_make(const char *organisation, const char *const *extension
     X509 *made = X509_new();
     uint64_t serial = 0;
 
-    *key = EVP_EC_gen("P-256");
+    *key = *key ? *key : EVP_EC_gen("P-256");
     if (made && *key && getrandom(&serial, sizeof(serial), 0) == sizeof(serial) &&
         X509_set_version(made, X509_VERSION_3) &&
         ASN1_INTEGER_set_uint64(X509_get_serialNumber(made), serial >> 1 | 1) &&

@@ -4,8 +4,9 @@
 #include <openssl/x509.h>
 
 /*
- * Makes a certificate of a new key. `extensions` are pairs of a name and a value as in
- * x509v3_config(5), and end with NULL. With no `issuer` it signs itself. Returns NULL on failure.
+ * Makes a certificate of `*key`, or of a new key if that is NULL. `extensions` are pairs of a name
+ * and a value as in x509v3_config(5), and end with NULL. With no `issuer` it signs itself. Returns
+ * NULL on failure.
  */
 X509 *ef_certificate_make(const char *organisation, const char *const *extensions, X509 *issuer,
                           EVP_PKEY *issuers_key, EVP_PKEY **key);

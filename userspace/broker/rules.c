@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "broker/answer.h"
 #include "broker/graphql.h"
 #include "secrets/escapes.h"
 
@@ -117,11 +118,12 @@ static char *advise(const struct question *question)
         (!*name || json_array_size(json_object_get(question->credential, "routes")) > 0) &&
         !json_is_true(json_object_get(question->credential, "is_named")))
         return ef_format("%s: that secret belongs to another host, and is not sent here.", target);
-    if (ef_target_parse(target, &base))
-        return ef_format("%s is not among the requests that this secret is sent with.", target);
-    return ef_format("%s is not among the requests that this secret is sent with. Its owner can "
-                     "allow it with the policy line `send %s to \"%s\"`.",
-                     target, subject, target);
+
+    EF_FREE char *remedy =
+        ef_target_parse(target, &base) ? ef_strdup("") : ef_answer_remedy(subject, target);
+
+    return ef_format("%s is not among the requests that this secret is sent with.%s", target,
+                     remedy);
 }
 
 /* Servers differ in whether they decode a path before they resolve its dots and route it. */

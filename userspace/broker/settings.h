@@ -6,6 +6,7 @@
  *     roots          the files of CAs that the user trusts, beside the system's
  *     key            of the stand-ins, in hexadecimal
  *     hosts          the targets at which TLS is ended here. All others are only tunnelled to
+ *     takes_allow    whether `envfence allow` can add to the policy
  *     services       for each service, such as "@git", its targets
  *     credentials    each with `stand_in`, `name`, and `value` or else `keyring`; perhaps `user`
  *                    and `group`; `routes`, each a `service` and the `base` of its host's URLs; and

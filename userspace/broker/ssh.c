@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "broker/answer.h"
 #include "broker/programs.h"
 #include "policy/target.h"
 
@@ -121,11 +122,15 @@ char *ef_ssh_serve(struct ef_client_connection *client, const json_t *settings, 
         remote = make_git_command(ef_json_string(call, "command"));
         user = "git";
     }
-    if (!remote)
-        return ef_format("The SSH keys serve only git's commands as the user git. Their owner can "
-                         "allow this log-in with the policy line `send @ssh to %s%s%s`.",
-                         ef_json_string(call, "user"), *ef_json_string(call, "user") ? "@" : "",
-                         host);
+    if (!remote) {
+        EF_FREE char *target = ef_format("%s%s%s", ef_json_string(call, "user"),
+                                         *ef_json_string(call, "user") ? "@" : "", host);
+        EF_FREE char *remedy = ef_answer_remedy("@ssh", target);
+
+        return ef_format(
+            "The SSH keys serve only git's commands as the user git, and not a log-in at %s.%s",
+            target, remedy);
+    }
     ef_strings_add(&command, "ssh");
     add_fixed_options(&command);
     add_option(&command, "-l", user);

@@ -26,7 +26,8 @@ static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char
                : SSL_TLSEXT_ERR_NOACK;
 }
 
-/* The CA is the same in all of a run's settings. No session is resumed, since it has no host. */
+/* The CA's name and key are the same in all of a run's settings. No session is resumed, since it
+ * has no host. */
 static bool prepare(const json_t *settings)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

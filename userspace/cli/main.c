@@ -19,7 +19,7 @@
 /* Each is an `ef_command_NAME`. The help lists them in this order. */
 // clang-format off
 #define COMMANDS(X) \
-    X(run) X(enable) X(disable) X(edit) X(exec) \
+    X(run) X(allow) X(enable) X(disable) X(edit) X(exec) \
     X(why) X(learn) X(events) X(status) X(doctor) X(scan) \
     X(check) X(compile) X(presets) \
     X(daemon) X(tag) X(untag) X(reload) X(unload) X(oci_hook) X(oci_runtime) \
@@ -92,7 +92,10 @@ static int (*find_client(char **argv))(char **argv)
                    {"sftp", ef_client_copy_by_ssh},
                    {"git-gpg", ef_client_gpg},
                    {"git-ssh-keygen", ef_client_ssh_keygen},
-                   {"git-credential-envfence", ef_client_git_credential}};
+                   {"git-credential-envfence", ef_client_git_credential},
+                   {"npx", ef_client_launcher},
+                   {"uvx", ef_client_launcher},
+                   {"npx-sh", ef_client_npx_shell}};
 
     for (size_t i = 0; argv[0] && i < EF_COUNT(clients); i++) {
         if (strcmp(basename(argv[0]), clients[i].name) == 0)

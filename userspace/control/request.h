@@ -35,8 +35,9 @@ enum ef_verb {
     EF_VERB_EVENTS, /* "follow", "enclosing": bool; "fence": id */
     EF_VERB_RUN,    /* an image; "mode"; "briefing": see launch/run_summary.h */
     EF_VERB_FINISH, /* "fence": id */
-    EF_VERB_RUNS, /* answers with the summaries of the runs around the caller, or else its latest */
-    EF_VERB_TAG,  /* an image; "fence": id; "policies": the POLICY arguments, for `reload` */
+    /* Answers with the summaries of the runs around the caller, or of "fence", or of its latest. */
+    EF_VERB_RUNS,
+    EF_VERB_TAG,   /* an image; "fence": id; "policies": the POLICY arguments, for `reload` */
     EF_VERB_UNTAG, /* "fence": id */
     EF_VERB_RELOAD,
     EF_VERB_UNLOAD,

@@ -30,6 +30,11 @@ bool ef_query_is_fenced(void)
     return ask(NULL, NULL) == EF_ANSWER_PASSES;
 }
 
+bool ef_query_holds_under(void)
+{
+    return ask(NULL, (const char *)EF_QUERY_UNDER) == EF_ANSWER_PASSES;
+}
+
 /* Reads the text so that its pages are in memory, because the prctl hook cannot fault them in. */
 static void touch(const char *text)
 {

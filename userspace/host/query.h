@@ -9,6 +9,8 @@
 /* Whether the guard's hooks run on this kernel. */
 bool ef_query_is_live(void);
 bool ef_query_is_fenced(void);
+/* Whether this process holds a grant that its descendants may have too. */
+bool ef_query_holds_under(void);
 
 /*
  * Whether a fence would refuse or strip this entry, if the caller executed the file at `program`.

@@ -33,7 +33,10 @@ static void report_withheld(char *const *entries, size_t count, size_t stand_ins
     const struct ef_stand_in_count given = {stand_ins,
                                             (size_t)ef_json_number(start->masks, "copies")};
 
-    if (launcher->verbosity != EF_VERBOSITY_QUIET && (launcher->mode != EF_MODE_AUDIT || count > 0))
+    if (launcher->verbosity == EF_VERBOSITY_BRIEF && launcher->notes)
+        ef_run_summary_say_briefly(launcher->image, entries, count, given, launcher->notes);
+    else if (launcher->verbosity != EF_VERBOSITY_QUIET &&
+             (launcher->mode != EF_MODE_AUDIT || count > 0))
         ef_run_summary_say(launcher->image, entries, count, given,
                            launcher->verbosity == EF_VERBOSITY_FULL);
 }
@@ -92,7 +95,8 @@ static void describe_fence(const struct ef_launcher *launcher, const json_t *ans
                ef_json_string(answer, "cgroup"));
     if (launcher->mode == EF_MODE_AUDIT)
         ef_say("mode audit: violations are reported, and nothing is withheld or refused");
-    if (*ef_json_string(answer, "weakness"))
+    /* The user can do nothing about it at this moment, and `doctor` tells. */
+    if (launcher->verbosity == EF_VERBOSITY_FULL && *ef_json_string(answer, "weakness"))
         ef_say("warning: %s", ef_json_string(answer, "weakness"));
 }
 
@@ -122,7 +126,7 @@ static int enter_fence(struct start *start, struct ef_error *error)
                                     launcher->mode == EF_MODE_AUDIT
                                         ? NULL
                                         : ef_run_summary_make(launcher->image, launcher->command[0],
-                                                              launcher->policies)),
+                                                              launcher->policies, launcher->notes)),
                           launcher->image, &answer, error);
     if (result < 0)
         return result;
@@ -158,7 +162,7 @@ static int prepare_command(struct start *start, struct ef_error *error)
 int ef_command_process_run(const struct ef_launcher *launcher, bool masks, int parent)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = {0};
-    EF_AUTO(ef_strings_clear) struct ef_strings for_broker = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings to_set = {0};
     struct start start = {launcher, masks, parent, NULL};
     struct ef_error error;
 
@@ -166,9 +170,9 @@ int ef_command_process_run(const struct ef_launcher *launcher, bool masks, int p
         ef_say("nothing was started: %s", error.text);
         return EF_EXIT_NOT_STARTED;
     }
-    ef_json_read_texts(json_object_get(start.masks, "broker"), &for_broker);
-    for (size_t i = 0; i < for_broker.count; i++)
-        putenv(for_broker.items[i]);
+    ef_json_read_texts(json_object_get(start.masks, "set"), &to_set);
+    for (size_t i = 0; i < to_set.count; i++)
+        putenv(to_set.items[i]);
     ef_json_read_texts(json_object_get(start.masks, "variables"), &stand_ins);
     return ef_handover_exec(
         &(struct ef_handover){launcher->command, true, stand_ins.items, report_withheld, &start});

@@ -17,7 +17,7 @@
 
 /* The file that is handed over holds a line of JSON, a NUL, and the image. */
 #define STATE_SIZE_MAX (64U << 20)
-#define STATE_FORMAT "{s:i, s:i, s:b, s:i, s:i, s:i, s:I, s:o, s:o, s:o, s:o}"
+#define STATE_FORMAT "{s:i, s:i, s:b, s:i, s:i, s:i, s:I, s:o, s:o, s:o, s:o, s:O*}"
 
 static json_t *list(const struct ef_strings *strings)
 {
@@ -49,12 +49,12 @@ void ef_namespace_enter(const struct ef_launcher *launcher, const struct ef_moun
     getrlimit(RLIMIT_STACK, &stack);
     ef_image_encode(launcher->image, &image, &image_size);
 
-    json_auto_t *fields =
-        json_pack(STATE_FORMAT, "mode", launcher->mode, "verbosity", launcher->verbosity,
-                  "allow_new_privs", launcher->allow_new_privs, "parent", to_parent, "parent_pid",
-                  getppid(), "program", program, "stack", (json_int_t)stack.rlim_cur, "command",
-                  ef_json_texts(launcher->command), "policies", list(launcher->policies), "hidden",
-                  list(launcher->hidden_in_repository), "environment", ef_json_texts(environ));
+    json_auto_t *fields = json_pack(
+        STATE_FORMAT, "mode", launcher->mode, "verbosity", launcher->verbosity, "allow_new_privs",
+        launcher->allow_new_privs, "parent", to_parent, "parent_pid", getppid(), "program", program,
+        "stack", (json_int_t)stack.rlim_cur, "command", ef_json_texts(launcher->command),
+        "policies", list(launcher->policies), "hidden", list(launcher->hidden_in_repository),
+        "environment", ef_json_texts(environ), "notes", launcher->notes);
     EF_FREE char *line = ef_json_line(fields);
     EF_FREE char *path = ef_format("/proc/self/fd/%d", program);
     EF_FREE char *number = ef_format("%d", state);
@@ -118,6 +118,7 @@ int ef_namespace_resume(const char *descriptor)
         .command = command.items,
         .policies = &policies,
         .hidden_in_repository = &hidden,
+        .notes = json_object_get(state, "notes"),
         .verbosity = (enum ef_verbosity)ef_json_number(state, "verbosity"),
         .allow_new_privs = json_is_true(json_object_get(state, "allow_new_privs")),
     };

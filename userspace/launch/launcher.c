@@ -64,10 +64,10 @@ int ef_launcher_start(struct ef_launcher *launcher, struct ef_error *error)
 void ef_launcher_keep_only_stderr(const struct ef_launcher *launcher)
 {
     const struct ef_mask_session *session = launcher->masks;
-    const int kept[] = {session ? session->masks.mounter.socket : -1,
-                        session ? session->masks.mounter.shared_file : -1,
-                        session ? session->watcher.inotify : -1,
-                        session ? session->brokering.listener : -1};
+    const int kept[] = {
+        session ? session->masks.mounter.socket : -1,
+        session ? session->masks.mounter.shared_file : -1, session ? session->watcher.inotify : -1,
+        session ? session->brokering.listener : -1, session ? session->allowing.listener : -1};
     int null = open("/dev/null", O_RDWR);
 
     dup2(null, STDIN_FILENO);

@@ -18,6 +18,7 @@ struct ef_launcher {
     char **command;
     const struct ef_strings *policies; /* the POLICY arguments, for the run summary; may be NULL */
     const struct ef_strings *hidden_in_repository; /* see committed.h; may be NULL */
+    json_t *notes;                                 /* from ef_mask_session_describe; may be NULL */
     enum ef_verbosity verbosity;
     bool allow_new_privs;
     struct ef_mask_session *masks; /* NULL unless the policy masks */

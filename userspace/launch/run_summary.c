@@ -6,6 +6,7 @@
 
 #include "advice/agents.h"
 #include "advice/remedy.h"
+#include "agent/key_helpers.h"
 #include "automaton/pattern.h"
 #include "base/escape.h"
 #include "base/json.h"
@@ -262,6 +263,33 @@ void ef_run_summary_say(const struct ef_image *image, char *const *withheld, siz
         explain(image, &list.items[i], in_full);
 }
 
+static char *describe_unapproved(const json_t *notes)
+{
+    const json_t *names = json_object_get(notes, "unapproved");
+    const char *first = json_string_value(json_array_get(names, 0));
+
+    if (!first)
+        return NULL;
+    if (json_array_size(names) > 1)
+        return ef_format("%s and %zu more wait for your approval, which `envfence allow` asks for",
+                         first, json_array_size(names) - 1);
+    return ef_format("%s waits for `envfence allow %s%s`", first,
+                     strcmp(first, EF_KEY_HELPER_NAME) == 0 ? "" : "server ", first);
+}
+
+void ef_run_summary_say_briefly(const struct ef_image *image, char *const *withheld, size_t count,
+                                struct ef_stand_in_count stand_ins, const json_t *notes)
+{
+    EF_AUTO(list_clear) struct list list = sort_withheld(image, withheld, count);
+    EF_FREE char *given = describe_stand_ins(stand_ins);
+    EF_FREE char *unapproved = describe_unapproved(notes);
+
+    ef_say("%s; %s", given ? given : "tools are kept from your secrets",
+           unapproved ? unapproved : "if something fails, ask `envfence why`");
+    for (size_t i = 0; i < count; i++)
+        explain(image, &list.items[i], false);
+}
+
 static json_t *list_policies(const struct ef_strings *policies)
 {
     json_t *list = json_array();
@@ -294,7 +322,7 @@ static bool fits(const json_t *summary)
 }
 
 json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
-                            const struct ef_strings *policies)
+                            const struct ef_strings *policies, json_t *notes)
 {
     EF_FREE char **entries = NULL;
     json_t *names = json_array();
@@ -312,9 +340,9 @@ json_t *ef_run_summary_make(const struct ef_image *image, const char *command,
     EF_AUTO(list_clear) struct list list = sort_withheld(image, entries, count);
     EF_FREE char *line = make_line(image, &list, (struct ef_stand_in_count){0}, false);
     json_t *summary =
-        json_pack("{s:b, s:o, s:s, s:o, s:o}", "is_default", are_default(policies, command),
+        json_pack("{s:b, s:o, s:s, s:o, s:o, s:O*}", "is_default", are_default(policies, command),
                   "command", ef_json_text(basename(command)), "protects", line, "policies",
-                  list_policies(policies), "names", names);
+                  list_policies(policies), "names", names, "notes", notes);
 
     for (size_t i = 0; i < count && list.items[i].weight != WEIGHT_NOISE && fits(summary); i++)
         json_array_append_new(names, describe_name(image, list.items[i].entry,

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,15 +53,18 @@ void ef_brokering_add_rules(const struct ef_masks *masks, const struct ef_policy
     }
 }
 
-/* A granted variable is its holders' alone, and a denied one nobody's. */
+/* A granted variable is its holders' alone, unless it is granted for an MCP server. A denied one is
+ * nobody's. */
 static bool is_for_tools(const struct ef_policy *policy, const char *name)
 {
-    const struct ef_rule *denial = ef_policy_find(policy, EF_KEYWORD_DENY, name);
-
-    return (!denial || strcmp(denial->file, EF_WITHHELD_FILE) == 0) &&
-           !ef_policy_find(policy, EF_KEYWORD_GRANT, name) &&
-           !ef_policy_find(policy, EF_KEYWORD_GRANT_TO, name) &&
-           !ef_policy_find(policy, EF_KEYWORD_GRANT_UNDER, name);
+    for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
+         rule++) {
+        if ((rule->keyword == EF_KEYWORD_DENY || ef_keyword_is_grant(rule->keyword)) &&
+            rule->variable.name && strcmp(rule->variable.name, name) == 0 &&
+            strcmp(rule->file, EF_WITHHELD_FILE) != 0 && strcmp(rule->file, EF_FOUND_FILE) != 0)
+            return false;
+    }
+    return true;
 }
 
 /* Files come first, so that a token which was renewed in a profile outranks the variable. */
@@ -104,10 +108,12 @@ static pid_t start_program(int program, char *const *arguments, int input, int o
     _exit(EXIT_FAILURE);
 }
 
-/* Leaves `pem` NULL if no host has TLS. */
-static int make_authority(const json_t *hosts, char **pem, struct ef_error *error)
+/* `earlier` is the CA whose name and key are to be kept, or "". */
+static int make_authority(const json_t *hosts, const char *earlier, char **pem,
+                          struct ef_error *error)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings arguments = {0};
+    EF_CLOSE int input = memfd_create("authority", MFD_CLOEXEC);
     const json_t *host = NULL;
     struct ef_target target;
     size_t index = 0;
@@ -118,8 +124,8 @@ static int make_authority(const json_t *hosts, char **pem, struct ef_error *erro
         if (!ef_target_parse(json_string_value(host), &target) && !target.is_plain)
             ef_strings_add_once(&arguments, target.host + strspn(target.host, "*."));
     }
-    if (arguments.count == 1)
-        return 0;
+    if (ef_fd_write(input, earlier, strlen(earlier)) < 0 || lseek(input, 0, SEEK_SET) < 0)
+        return ef_fail(error, -EIO, "cannot hand over the CA");
 
     EF_CLOSE int program = ef_own_program_open(arguments.items[0], error);
 
@@ -127,7 +133,7 @@ static int make_authority(const json_t *hosts, char **pem, struct ef_error *erro
         return program < 0 ? program : ef_fail(error, -errno, "cannot make a pipe: %m");
 
     EF_CLOSE int from_child = ends[0];
-    pid_t child = start_program(program, arguments.items, ends[1], ends[1]);
+    pid_t child = start_program(program, arguments.items, input, ends[1]);
 
     close(ends[1]);
     ef_fd_read(from_child, AUTHORITY_SIZE_MAX, pem, NULL);
@@ -179,6 +185,32 @@ static bool serves_applications(const json_t *table)
     return false;
 }
 
+/* Whether a `send` line that the user allows later could name one of these secrets. */
+static bool may_be_sent_later(const json_t *table)
+{
+    const json_t *credential = NULL;
+    size_t index = 0;
+
+    json_array_foreach (json_object_get(table, "credentials"), index, credential) {
+        if (json_is_true(json_object_get(credential, "is_in_use")) &&
+            *ef_json_string(credential, "name"))
+            return true;
+    }
+    return false;
+}
+
+static bool has_any(const json_t *hosts, const char *scheme)
+{
+    const json_t *host = NULL;
+    size_t index = 0;
+
+    json_array_foreach (hosts, index, host) {
+        if (strncmp(json_string_value(host), scheme, strlen(scheme)) == 0)
+            return true;
+    }
+    return false;
+}
+
 static struct ef_offer make_offer(const struct ef_policy *policy, const json_t *table)
 {
     bool serves_git = ef_policy_sends(policy, "@git");
@@ -203,9 +235,10 @@ static json_t *describe_lasting(struct ef_masks *masks, pid_t command, const cha
     ef_cgroup_open_of(mount, command, &cgroup);
     if (needs_key)
         base16_encode_update(key, sizeof(masks->key), ef_masks_key(masks)->bytes);
-    return json_pack("{s:I, s:o, s:s*, s:o, s:s}", "fence", (json_int_t)masks->fence, "cgroup",
+    return json_pack("{s:I, s:o, s:s*, s:o, s:s, s:b}", "fence", (json_int_t)masks->fence, "cgroup",
                      ef_json_text(cgroup.path ? cgroup.path : ""), "authority", authority, "roots",
-                     ef_json_texts(roots->items), "key", key);
+                     ef_json_texts(roots->items), "key", key, "takes_allow",
+                     masks->survey.judges_values);
 }
 
 static char *publish_roots(struct ef_masks *masks, const struct ef_strings *roots,
@@ -229,9 +262,14 @@ int ef_brokering_open(struct ef_brokering *brokering, pid_t command, json_t **va
     json_auto_t *table = make_table(masks);
     struct ef_offer offer = make_offer(&masks->image->policy, table);
 
-    if (json_array_size(offer.hosts) == 0 && !offer.has_ssh && !offer.has_gnupg)
+    bool needs_authority =
+        has_any(offer.hosts, "https:") ||
+        (masks->survey.judges_values && masks->mounter.socket >= 0 && may_be_sent_later(table));
+
+    offer.has_proxy = needs_authority || json_array_size(offer.hosts) > 0;
+    if (!offer.has_proxy && !offer.has_ssh && !offer.has_gnupg)
         return 0;
-    if (make_authority(offer.hosts, &authority, error) < 0)
+    if (needs_authority && make_authority(offer.hosts, "", &authority, error) < 0)
         return -EIO;
     ef_roots_list(&roots);
 
@@ -248,8 +286,66 @@ int ef_brokering_open(struct ef_brokering *brokering, pid_t command, json_t **va
     offer.extra_roots = extra_roots;
     brokering->hosts = json_incref(json_object_get(table, "hosts"));
     brokering->lasting = describe_lasting(masks, command, authority, &roots, offer.has_git_helper);
+    brokering->has_plain_proxy = has_any(offer.hosts, "http:");
+    brokering->has_ssh = offer.has_ssh;
     *variables = ef_broker_variables_make(masks->image, &offer);
     return 0;
+}
+
+/*
+ * The CA keeps its name and its key, so a program that has read the old certificate goes on
+ * trusting the broker for the old hosts.
+ */
+static bool widen_authority(struct ef_brokering *brokering, const json_t *hosts)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings roots = {0};
+    const char *earlier = ef_json_string(brokering->lasting, "authority");
+    EF_FREE char *authority = NULL;
+
+    if (!*earlier || make_authority(hosts, earlier, &authority, &(struct ef_error){0}) < 0)
+        return false;
+    ef_json_read_texts(json_object_get(brokering->lasting, "roots"), &roots);
+
+    EF_FREE char *all_roots = publish_roots(brokering->masks, &roots, authority, true);
+    EF_FREE char *extra_roots = publish_roots(brokering->masks, &roots, authority, false);
+
+    return all_roots && extra_roots;
+}
+
+static bool lists(const json_t *list, const json_t *wanted)
+{
+    const json_t *item = NULL;
+    size_t index = 0;
+
+    json_array_foreach (list, index, item) {
+        if (json_equal(item, wanted))
+            return true;
+    }
+    return false;
+}
+
+void ef_brokering_extend(struct ef_brokering *brokering)
+{
+    json_auto_t *table = make_table(brokering->masks);
+    json_t *hosts = json_object_get(table, "hosts");
+    json_auto_t *added = json_array();
+    json_t *host = NULL;
+    size_t index = 0;
+
+    json_array_foreach (hosts, index, host) {
+        if (!lists(brokering->hosts, host))
+            json_array_append(added, host);
+    }
+    brokering->masks->has_new_credentials = true;
+    brokering->lacks_hosts =
+        (has_any(added, "http:") && !brokering->has_plain_proxy) ||
+        (ef_policy_sends(&brokering->masks->image->policy, "@ssh") && !brokering->has_ssh);
+    if (has_any(added, "https:") && !widen_authority(brokering, hosts)) {
+        brokering->lacks_hosts = true;
+        return;
+    }
+    json_decref(brokering->hosts);
+    brokering->hosts = json_incref(hosts);
 }
 
 struct pollfd ef_brokering_wait(const struct ef_brokering *brokering)

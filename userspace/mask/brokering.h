@@ -10,10 +10,13 @@
 
 struct ef_brokering {
     struct ef_masks *masks;
-    int listener;    /* -1 if there is nothing to send */
-    json_t *lasting; /* the part of the broker's settings that no change to a file touches */
-    json_t *hosts;   /* of those at the start, for which the CA is valid */
-    int channel;     /* to the broker that is running, or -1 */
+    int listener;         /* -1 if there is nothing to send */
+    json_t *lasting;      /* the part of the broker's settings that no change to a file touches */
+    json_t *hosts;        /* for which the CA is valid */
+    bool has_plain_proxy; /* clients send plain HTTP here too */
+    bool has_ssh;
+    bool lacks_hosts; /* that were allowed since the start, and that clients would not bring here */
+    int channel;      /* to the broker that is running, or -1 */
     pid_t broker;
     int64_t started; /* in nanoseconds */
 };
@@ -32,6 +35,9 @@ void ef_brokering_add_rules(const struct ef_masks *masks, const struct ef_policy
  */
 int ef_brokering_open(struct ef_brokering *brokering, pid_t command, json_t **variables,
                       struct ef_error *error);
+
+/* After a change to the policy's `send` lines. */
+void ef_brokering_extend(struct ef_brokering *brokering);
 
 /* What the watcher waits for, and what it then calls. The second also passes on new credentials. */
 struct pollfd ef_brokering_wait(const struct ef_brokering *brokering);

@@ -224,22 +224,36 @@ void ef_masks_examine(struct ef_masks *masks, const struct ef_places *places)
 }
 
 /* The rules that were resolved at the start stay as they are: a tool may since have made links. */
-static bool send_rules(struct ef_masks *masks)
+int ef_masks_send_rules(struct ef_masks *masks, struct ef_error *error)
 {
     EF_AUTO(ef_mounts_clear) struct ef_mounts mounts = {0};
     struct ef_tables *tables = NULL;
-    struct ef_error error;
     size_t culprit = 0;
 
     masks->image->policy.mode = masks->mode;
     /* Tables that are too large would be so the next time too. */
+    masks->has_new_rules = false;
     if (ef_mounts_read(&mounts) < 0 ||
         ef_policy_compile(&masks->image->policy, &mounts, &tables, &culprit) < 0)
-        return true;
+        return ef_fail(error, -E2BIG, "its policy would be too large");
     free(masks->image->tables);
     masks->image->tables = tables;
-    return ef_daemon_ask(EF_VERB_UPDATE, json_pack("{s:I}", "fence", (json_int_t)masks->fence),
-                         masks->image, NULL, &error) == 0;
+
+    int result =
+        ef_daemon_ask(EF_VERB_UPDATE, json_pack("{s:I}", "fence", (json_int_t)masks->fence),
+                      masks->image, NULL, error);
+
+    masks->has_new_rules = result < 0;
+    return result;
+}
+
+/* Its credentials stay, for the programs that have read the stand-ins. */
+void ef_masks_release(struct ef_masks *masks)
+{
+    for (struct ef_masked_file *file = masks->files; file < masks->files + masks->count; file++) {
+        if (file->is_covered && !ef_access_judge_file(masks->image->tables, file->place.path).mask)
+            uncover(masks, file);
+    }
 }
 
 bool ef_masks_settle(struct ef_masks *masks)
@@ -247,7 +261,7 @@ bool ef_masks_settle(struct ef_masks *masks)
     bool is_busy = false;
 
     if (masks->has_new_rules)
-        masks->has_new_rules = !send_rules(masks);
+        ef_masks_send_rules(masks, &(struct ef_error){0});
     for (size_t i = 0; i < masks->count; i++) {
         struct ef_masked_file *file = &masks->files[i];
         struct stat real;

@@ -58,4 +58,10 @@ void ef_masks_examine(struct ef_masks *masks, const struct ef_places *places);
  */
 bool ef_masks_settle(struct ef_masks *masks);
 
+/* Compiles `image` anew, and has the daemon put it in the place of the fence's. */
+int ef_masks_send_rules(struct ef_masks *masks, struct ef_error *error);
+
+/* Removes the copies of the files that the rules no longer mask. */
+void ef_masks_release(struct ef_masks *masks);
+
 bool ef_masks_cover(const struct ef_masks *masks, const char *path);

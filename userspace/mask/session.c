@@ -6,58 +6,106 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "host/query.h"
+#include "mask/agent_start.h"
 #include "mask/registries.h"
+#include "policy/names.h"
 #include "secrets/git_index.h"
 
 #define NAMES_SHOWN 3
+#define KEYS_DESCRIBED 30
 
 static void search(void *context, const struct ef_policy *policy, struct ef_policy *found)
 {
     struct ef_mask_session *session = context;
+    struct ef_survey *survey = &session->masks.survey;
 
     if (!ef_query_is_fenced())
-        ef_watcher_open(&session->watcher, &session->masks, &session->brokering);
-    ef_survey_run(&session->masks.survey, policy, found);
+        ef_watcher_open(&session->watcher, &session->allowing);
+    ef_survey_run(survey, policy, found);
     ef_registries_add_rules(&session->masks, policy, found);
     ef_brokering_add_rules(&session->masks, policy, found);
+    if (!survey->judges_values || policy->mode != EF_MODE_STRIP)
+        return;
+    if (!survey->is_fenced)
+        session->setup.kind = ef_agent_kind_of(session->allowing.command);
+    ef_setup_add_rules(&session->setup, policy, &survey->search, found);
 }
 
-void ef_mask_session_open(struct ef_mask_session *session, struct ef_load *load,
-                          struct ef_image *image)
+int ef_mask_session_open(struct ef_mask_session *session, const char *command, struct ef_load *load,
+                         struct ef_image *image)
 {
     *session = (struct ef_mask_session){
         .masks = {.survey.remembers = true, .image = image, .mounter = EF_NO_MOUNTER},
         .brokering = EF_NO_BROKERING,
+        .allowing = {&session->masks, &session->brokering, ef_project_identify(), command,
+                     .listener = -1},
         .watcher.inotify = -1,
-        .speaks = load->warn,
     };
     session->brokering.masks = &session->masks;
     load->search = search;
     load->search_context = session;
+    load->allowed = &session->allowing.lines;
+    return ef_query_is_fenced()
+               ? 0
+               : ef_allowed_load(&session->allowing.project, 0, &session->allowing.lines);
 }
 
 void ef_mask_session_clear(struct ef_mask_session *session)
 {
     ef_watcher_clear(&session->watcher);
+    ef_allowing_clear(&session->allowing);
+    ef_setup_clear(&session->setup);
     ef_brokering_clear(&session->brokering);
     ef_masks_clear(&session->masks);
     ef_set_clear(&session->with_stand_ins);
 }
 
-bool ef_mask_session_prepare(struct ef_mask_session *session, enum ef_mode mode)
+bool ef_mask_session_prepare(struct ef_mask_session *session, enum ef_mode mode,
+                             struct ef_strings *command)
 {
     struct ef_masks *masks = &session->masks;
 
     masks->mode = mode;
     if (masks->survey.has_run && !masks->survey.is_fenced && mode != EF_MODE_AUDIT)
         ef_mounter_open(&masks->mounter, &masks->trouble);
+    if (session->setup.kind)
+        ef_agent_start_prepare(&session->setup, masks, command);
     return masks->survey.has_run;
 }
 
-static json_t *list_variables(struct ef_masks *masks)
+json_t *ef_mask_session_describe(const struct ef_mask_session *session)
+{
+    const struct ef_survey *survey = &session->masks.survey;
+    const struct ef_secret_search *found = &survey->search;
+    EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings keys = {0};
+
+    if (!survey->judges_values || survey->is_fenced || session->masks.mode != EF_MODE_STRIP)
+        return NULL;
+    for (size_t i = 0; i < found->variable_count; i++)
+        ef_strings_add(&stand_ins, found->variables[i].name);
+    for (const struct ef_found_file *file = found->files; file < found->files + found->file_count;
+         file++) {
+        bool is_at_hand = file->place->kind == EF_FILE_ENV && found->places.project &&
+                          ef_path_is_within(file->place->path, found->places.project);
+
+        for (size_t i = 0; is_at_hand && i < file->secrets.count && keys.count < KEYS_DESCRIBED;
+             i++) {
+            const struct ef_secret *secret = &file->secrets.items[i];
+
+            if (secret->name && !secret->is_committed && ef_name_looks_conventional(secret->name))
+                ef_strings_add_once(&keys, secret->name);
+        }
+    }
+    return json_pack("{s:s*, s:o, s:o, s:o}", "project", session->allowing.project.id, "stand_ins",
+                     ef_json_texts(stand_ins.items), "keys", ef_json_texts(keys.items),
+                     "unapproved", ef_json_texts(session->setup.unapproved.items));
+}
+
+static struct ef_strings list_variables(struct ef_masks *masks)
 {
     const struct ef_secret_search *found = &masks->survey.search;
-    json_t *entries = json_array();
+    struct ef_strings entries = {0};
 
     for (size_t i = 0; i < found->variable_count; i++) {
         const struct ef_found_variable *variable = &found->variables[i];
@@ -66,7 +114,7 @@ static json_t *list_variables(struct ef_masks *masks)
                                             &variable->secrets, &size);
         EF_FREE char *entry = ef_format("%s=%s", variable->name, value);
 
-        json_array_append_new(entries, ef_json_text(entry));
+        ef_strings_add(&entries, entry);
     }
     return entries;
 }
@@ -104,7 +152,7 @@ json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, p
 {
     struct ef_masks *masks = &session->masks;
     json_int_t copies = 0;
-    json_t *broker = NULL;
+    json_auto_t *broker = NULL;
     struct ef_error error;
 
     masks->fence = fence;
@@ -120,8 +168,17 @@ json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, p
         ef_brokering_open(&session->brokering, command, &broker, &error) < 0 && session->speaks)
         ef_say("warning: tools cannot log in, as there is no broker: %s", error.text);
     ef_mask_session_check_git(session);
-    return json_pack("{s:o*, s:o, s:I, s:o}", "broker", broker, "variables", list_variables(masks),
-                     "copies", copies, "registries", ef_registries_describe(masks));
+    if (masks->survey.judges_values && !masks->survey.is_fenced && masks->mode == EF_MODE_STRIP)
+        ef_allowing_listen(&session->allowing);
+    ef_setup_serve(&session->setup, fence);
+
+    EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = list_variables(masks);
+    json_t *set = ef_agent_start_entries(&session->setup, masks, &stand_ins);
+
+    json_array_extend(set, broker);
+    return json_pack("{s:o, s:o, s:I, s:o}", "set", set, "variables",
+                     ef_json_texts(stand_ins.items), "copies", copies, "registries",
+                     ef_registries_describe(masks));
 }
 
 static bool holds_stand_in(struct ef_git_head *head, const char *top, const char *path,

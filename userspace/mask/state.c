@@ -9,23 +9,12 @@
 
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "host/state_folder.h"
 #include "policy/load/load.h"
 
 #define KEY_FILE EF_USERS_STATE_FOLDER "/key"
 #define FOUND_FILE EF_USERS_STATE_FOLDER "/found" /* paths, each ending with a NUL */
 #define FOUND_SIZE_MAX (4U << 20)
-
-/* Root may have been left another user's $HOME by sudo, and must make no folder of its own there.
- */
-static bool prepare_to_write(const char *path)
-{
-    EF_AUTO(ef_strings_clear) struct ef_strings made = {0};
-    const char *folder = getenv("HOME");
-    struct stat home;
-
-    return path && folder && stat(folder, &home) == 0 && home.st_uid == getuid() &&
-           ef_folder_make_above(path, 0700, &made) == 0;
-}
 
 static bool read_key(const char *path, struct ef_stand_in_key *key)
 {
@@ -52,7 +41,9 @@ void ef_state_read_key(struct ef_stand_in_key *key)
     if (read_key(path, key))
         return;
     ef_state_make_key(key);
-    if (!prepare_to_write(path))
+    free(path);
+    path = ef_state_prepare(basename(KEY_FILE));
+    if (!path)
         return;
 
     EF_FREE char *draft = ef_format("%s.%d", path, getpid());
@@ -79,23 +70,22 @@ void ef_state_read_found(struct ef_strings *paths)
 
 void ef_state_add_found(const char *found)
 {
-    EF_FREE char *path = ef_path_at_home(FOUND_FILE);
-    EF_CLOSE int fd = prepare_to_write(path)
-                          ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)
-                          : -1;
+    EF_FREE char *path = ef_state_prepare(basename(FOUND_FILE));
+    EF_CLOSE int fd =
+        path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600) : -1;
 
     ef_fd_write(fd, found, strlen(found) + 1);
 }
 
 void ef_state_replace_found(const struct ef_strings *paths)
 {
-    EF_FREE char *path = ef_path_at_home(FOUND_FILE);
+    EF_FREE char *path = ef_state_prepare(basename(FOUND_FILE));
     EF_FREE char *bytes = NULL;
     size_t size = 0;
     FILE *out = ef_open_memstream(&bytes, &size);
 
     for (size_t i = 0; i < paths->count; i++)
         fwrite(paths->items[i], 1, strlen(paths->items[i]) + 1, out);
-    if (fclose(out) == 0 && prepare_to_write(path))
+    if (fclose(out) == 0 && path)
         ef_file_replace(path, 0600, bytes, size);
 }

@@ -8,11 +8,13 @@
 #include "base/descriptor.h"
 #include "base/path.h"
 #include "host/query.h"
+#include "mask/opened.h"
 #include "mask/state.h"
 #include "mount_helper/protocol.h"
 #include "policy/load/load.h"
 #include "policy/path_pattern.h"
 #include "secrets/other_projects.h"
+#include "secrets/pointers.h"
 
 #define REMEMBERED_ELSEWHERE_MAX 64 /* files outside the working folder that are read again */
 #define SETTINGS_MASKED_MAX 200
@@ -224,23 +226,47 @@ static bool has_outer_masks(void)
            folder.st_dev != parent.st_dev;
 }
 
+static void hide_pointed(const struct ef_survey *survey, const struct ef_policy *policy,
+                         const struct ef_strings *paths, struct ef_policy *found)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const struct ef_place *known = ef_places_find(&survey->search.places, paths->items[i]);
+        const struct ef_place other = {.path = paths->items[i], .area = EF_AREA_OTHER_PROJECT};
+        EF_FREE char *pattern = ef_path_quote(paths->items[i]);
+
+        if (!has_rule(policy, known ? known : &other))
+            ef_policy_add_found(found, EF_KEYWORD_HIDE, pattern, NULL);
+    }
+}
+
 void ef_survey_run(void *context, const struct ef_policy *policy, struct ef_policy *found)
 {
     struct ef_survey *survey = context;
     struct ef_secret_search *search = &survey->search;
+    EF_AUTO(ef_pointed_files_clear) struct ef_pointed_files pointed = {0};
 
     survey->has_run = true;
+    survey->judges_values = ef_policy_judges_values(policy) && policy->mode != EF_MODE_ENFORCE;
     survey->is_fenced = ef_query_is_fenced();
     search->scope.is_quick = true;
     search->scope.skips_guarded = survey->is_fenced;
     define(&search->finder.definition, policy);
     if (!survey->is_fenced && search->finder.definition.folders.list.count > 0)
         recall(survey);
+    if (survey->judges_values && !survey->is_fenced) {
+        ef_opened_note_variables(search, policy);
+        ef_pointed_files_list(&search->finder, environ, &pointed);
+    }
+    for (size_t i = 0; i < pointed.to_search.count; i++)
+        ef_strings_add_once(&survey->more, pointed.to_search.items[i]);
     if (survey->is_fenced && has_outer_masks())
         ef_secret_search_variables(search, environ);
     else
         ef_secret_search_run(search, environ);
     add_rules(survey, policy, found);
+    hide_pointed(survey, policy, &pointed.secret, found);
+    if (survey->judges_values)
+        ef_opened_add_rules(search, policy, found);
     ef_policy_add_found(found, EF_KEYWORD_SHOW, EF_COPY_NAME, EF_READ_ONLY);
 }
 

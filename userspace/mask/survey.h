@@ -19,7 +19,8 @@ struct ef_survey {
     struct ef_secret_search search;
     bool remembers; /* what it finds is noted for later runs: see state.h */
     bool has_run;
-    bool is_fenced; /* so it cannot tell the kernel that a file is clean, nor mount a copy */
+    bool judges_values; /* see ef_policy_judges_values; and the mode is not enforce */
+    bool is_fenced;     /* so it cannot tell the kernel that a file is clean, nor mount a copy */
     struct ef_strings more;
     struct ef_set remembered;
 };

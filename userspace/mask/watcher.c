@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "allowed/sessions.h"
 #include "base/date.h"
 #include "base/descriptor.h"
 #include "host/query.h"
@@ -84,11 +85,12 @@ static void forget_folders(struct ef_watcher *watcher)
     ef_close(&watcher->inotify);
 }
 
-void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks,
-                     struct ef_brokering *brokering)
+void ef_watcher_open(struct ef_watcher *watcher, struct ef_allowing *allowing)
 {
-    *watcher =
-        (struct ef_watcher){masks, brokering, .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
+    struct ef_masks *masks = allowing->masks;
+
+    *watcher = (struct ef_watcher){masks, allowing->brokering, allowing,
+                                   .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
     masks->survey.search.scope.watch = watch;
     masks->survey.search.scope.context = watcher;
 }
@@ -166,6 +168,21 @@ static int64_t now_in_milliseconds(void)
     return ef_clock_nanoseconds(CLOCK_MONOTONIC) / 1000000;
 }
 
+/* The answer comes last, so that whatever the user tries next finds the change in effect. */
+static void serve_allow(struct ef_watcher *watcher)
+{
+    EF_CLOSE int client = ef_session_accept(watcher->allowing->listener);
+
+    if (client < 0)
+        return;
+    if (ef_allowing_update(watcher->allowing)) {
+        search_all(watcher);
+        ef_masks_settle(watcher->masks);
+        ef_brokering_attend(watcher->brokering, false);
+    }
+    ef_allowing_answer(watcher->allowing, client);
+}
+
 static void follow(struct ef_watcher *watcher, int parent)
 {
     int64_t next_search = now_in_milliseconds() + RETRY_MILLISECONDS;
@@ -179,10 +196,13 @@ static void follow(struct ef_watcher *watcher, int parent)
 
         struct pollfd waits[] = {{.fd = watcher->inotify, .events = POLLIN},
                                  {.fd = parent, .events = POLLIN},
-                                 ef_brokering_wait(watcher->brokering)};
+                                 ef_brokering_wait(watcher->brokering),
+                                 {.fd = watcher->allowing->listener, .events = POLLIN}};
 
         poll(waits, EF_COUNT(waits), is_settled ? -1 : RETRY_MILLISECONDS);
         ef_brokering_attend(watcher->brokering, waits[2].revents != 0);
+        if (waits[3].revents)
+            serve_allow(watcher);
         if (waits[1].revents)
             ef_close(&parent);
         else if (waits[0].revents)
@@ -202,8 +222,12 @@ static void follow(struct ef_watcher *watcher, int parent)
 static _Noreturn void become_watcher(struct ef_watcher *watcher, int parent)
 {
     struct ef_masks *masks = watcher->masks;
-    const int kept[] = {parent, watcher->inotify, masks->mounter.socket, masks->mounter.shared_file,
-                        watcher->brokering->listener};
+    const int kept[] = {parent,
+                        watcher->inotify,
+                        masks->mounter.socket,
+                        masks->mounter.shared_file,
+                        watcher->brokering->listener,
+                        watcher->allowing->listener};
 
     prctl(PR_SET_DUMPABLE, 0);
     prctl(PR_SET_NAME, "envfence-watch");
@@ -214,11 +238,14 @@ static _Noreturn void become_watcher(struct ef_watcher *watcher, int parent)
         /* The kernel may have rules that the last one added, for files that are clean by now. */
         watcher->misses_changes = masks->has_new_rules = true;
         usleep(RETRY_MILLISECONDS * 1000);
+        if (watcher->allowing->listener >= 0)
+            ef_allowing_update(watcher->allowing);
         search_all(watcher);
     } else {
         watch_ways_to_masks(watcher);
     }
     follow(watcher, parent);
+    ef_allowing_finish(watcher->allowing);
     _exit(EXIT_SUCCESS);
 }
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "mask/brokering.h"
+#include "mask/allowing.h"
 
 struct ef_watched_folder {
     char *path; /* NULL if the watch has gone */
@@ -14,6 +14,7 @@ struct ef_watched_folder {
 struct ef_watcher {
     struct ef_masks *masks;
     struct ef_brokering *brokering;
+    struct ef_allowing *allowing;
     int inotify;
     struct ef_watched_folder *folders; /* by the number of the watch */
     size_t folder_count;
@@ -23,8 +24,7 @@ struct ef_watcher {
 };
 
 /* From now on the search of `masks` watches each folder before it reads it. */
-void ef_watcher_open(struct ef_watcher *watcher, struct ef_masks *masks,
-                     struct ef_brokering *brokering);
+void ef_watcher_open(struct ef_watcher *watcher, struct ef_allowing *allowing);
 void ef_watcher_clear(struct ef_watcher *watcher);
 
 /*

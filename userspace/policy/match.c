@@ -16,17 +16,27 @@ static const union ef_verdict *match_from(const struct ef_tables *tables, size_t
     return verdict;
 }
 
-struct ef_entry_verdict ef_tables_match(const struct ef_tables *tables, enum ef_start start,
-                                        const char *entry)
+static struct ef_entry_verdict match_entry(const struct ef_tables *tables, size_t position,
+                                           const char *entry)
 {
     struct ef_entry_verdict verdict = {0};
-    size_t position = tables->start[start];
 
     for (int pass = 0; pass < EF_ENTRY_PASSES_MAX; pass++, position = verdict.next_pass) {
         if (!ef_entry_add_pass(&verdict, &match_from(tables, position, entry)->entry))
             break;
     }
     return verdict;
+}
+
+struct ef_entry_verdict ef_tables_match(const struct ef_tables *tables, enum ef_start start,
+                                        const char *entry)
+{
+    return match_entry(tables, tables->start[start], entry);
+}
+
+struct ef_entry_verdict ef_tables_match_for_tool(const struct ef_tables *tables, const char *entry)
+{
+    return match_entry(tables, ef_tables_start_of_tools(tables, ef_tables_size(tables)), entry);
 }
 
 bool ef_tables_settle(const struct ef_tables *tables, enum ef_start start, const char *bytes,

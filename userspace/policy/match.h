@@ -6,9 +6,11 @@
 
 #include "policy/policy.h"
 
-/* These two make every pass over the text, as the kernel does. */
+/* These make every pass over the text, as the kernel does. */
 struct ef_entry_verdict ef_tables_match(const struct ef_tables *tables, enum ef_start start,
                                         const char *entry);
+/* The same for an insider that holds nothing, in a fence that does not enforce. */
+struct ef_entry_verdict ef_tables_match_for_tool(const struct ef_tables *tables, const char *entry);
 struct ef_program_verdict ef_tables_match_program(const struct ef_tables *tables, const char *path);
 
 /* Whether every entry that starts with these bytes gets the same verdict. */

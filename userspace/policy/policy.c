@@ -61,22 +61,67 @@ bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword)
     return false;
 }
 
+const struct ef_rule *ef_policy_find_grant(const struct ef_policy *policy, const char *subject)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (ef_keyword_entitles(policy->rules[i].keyword) &&
+            strcmp(ef_rule_words(&policy->rules[i]).subject, subject) == 0)
+            return &policy->rules[i];
+    }
+    return NULL;
+}
+
+static bool insert(struct ef_policy *policy, const struct ef_rule *rule)
+{
+    size_t at = policy->rule_count;
+
+    while (at > 0 && ef_rule_compare(&policy->rules[at - 1], rule) > 0)
+        at--;
+    if (at > 0 && ef_rule_compare(&policy->rules[at - 1], rule) == 0)
+        return false;
+    policy->rules = ef_resize(policy->rules, policy->rule_count + 1, sizeof(*rule));
+    memmove(&policy->rules[at + 1], &policy->rules[at],
+            (policy->rule_count++ - at) * sizeof(*rule));
+    policy->rules[at] = ef_rule_copy(rule);
+    return true;
+}
+
 bool ef_policy_add_found(struct ef_policy *policy, enum ef_keyword keyword, const char *subject,
                          const char *detail)
 {
     struct ef_rule rule = ef_rule_of(keyword, subject, detail);
-    size_t at = policy->rule_count;
 
     rule.file = EF_FOUND_FILE;
     rule.line = 1;
-    while (at > 0 && ef_rule_compare(&policy->rules[at - 1], &rule) > 0)
-        at--;
-    if (at > 0 && ef_rule_compare(&policy->rules[at - 1], &rule) == 0)
-        return false;
-    policy->rules = ef_resize(policy->rules, policy->rule_count + 1, sizeof(rule));
-    memmove(&policy->rules[at + 1], &policy->rules[at], (policy->rule_count++ - at) * sizeof(rule));
-    policy->rules[at] = ef_rule_copy(&rule);
-    return true;
+    return insert(policy, &rule);
+}
+
+bool ef_policy_add(struct ef_policy *policy, const struct ef_rule *rule)
+{
+    EF_FREE char *bit_name = ef_rule_bit_name(rule);
+
+    if (bit_name && ef_bit_find(&policy->grants, bit_name) == EF_NO_BIT) {
+        if (policy->grants.count == EF_GRANTS_MAX)
+            return false;
+        ef_strings_add(&policy->grants, bit_name);
+    }
+    return insert(policy, rule);
+}
+
+void ef_policy_remove(struct ef_policy *policy, const char *file, enum ef_keyword keyword)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        struct ef_rule *rule = &policy->rules[i];
+
+        if (strcmp(rule->file, file) == 0 &&
+            (keyword == EF_KEYWORD_COUNT || rule->keyword == keyword))
+            ef_rule_clear(rule);
+        else
+            policy->rules[kept++] = *rule;
+    }
+    policy->rule_count = kept;
 }
 
 bool ef_policy_assigns(const struct ef_policy *policy, const char *name)
@@ -95,6 +140,11 @@ bool ef_policy_masks(const struct ef_policy *policy)
 bool ef_policy_seals(const struct ef_policy *policy)
 {
     return ef_policy_has(policy, EF_KEYWORD_SEAL);
+}
+
+bool ef_policy_judges_values(const struct ef_policy *policy)
+{
+    return ef_policy_seals(policy) && ef_policy_has(policy, EF_KEYWORD_MASK_FOLDER);
 }
 
 const char *ef_mode_name(enum ef_mode mode)

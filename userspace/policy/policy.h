@@ -24,6 +24,9 @@
 /* The file of the rules that `run` adds for what its search has found. */
 #define EF_FOUND_FILE "(found)"
 
+/* The file of the rules that `envfence allow` has stored. */
+#define EF_ALLOWED_FILE "(allowed)"
+
 /*
  * A stand-in has this word, then a digit, and then more of the alphabet. One that is to fail has a
  * dot before the digit. The lengths count from the digit.
@@ -62,9 +65,17 @@ void ef_policy_clear(struct ef_policy *policy);
 bool ef_policy_add_found(struct ef_policy *policy, enum ef_keyword keyword, const char *subject,
                          const char *detail);
 
+/* Adds a copy of any rule in the same way, and gives it a bit if it needs one and one is left. */
+bool ef_policy_add(struct ef_policy *policy, const struct ef_rule *rule);
+/* Removes the rules of this file that have this keyword, or any with EF_KEYWORD_COUNT. */
+void ef_policy_remove(struct ef_policy *policy, const char *file, enum ef_keyword keyword);
+
 /* Returns the first rule with this keyword and exactly this subject, or NULL. */
 const struct ef_rule *ef_policy_find(const struct ef_policy *policy, enum ef_keyword keyword,
                                      const char *subject);
+
+/* The same for a grant or a `lend` of this name or path. */
+const struct ef_rule *ef_policy_find_grant(const struct ef_policy *policy, const char *subject);
 
 bool ef_policy_has(const struct ef_policy *policy, enum ef_keyword keyword);
 bool ef_policy_seals(const struct ef_policy *policy);
@@ -72,6 +83,11 @@ bool ef_policy_seals(const struct ef_policy *policy);
 bool ef_policy_assigns(const struct ef_policy *policy, const char *name);
 /* Whether it has a `mask` or a `send` line, and so gives tools stand-ins. */
 bool ef_policy_masks(const struct ef_policy *policy);
+/*
+ * Whether it seals and searches folders, as `sealed` does. A tool then has no real secret to pass
+ * on, so unless the mode is enforce, its variables are judged by their values.
+ */
+bool ef_policy_judges_values(const struct ef_policy *policy);
 
 const char *ef_mode_name(enum ef_mode mode);
 /* Any letter case. Returns -EINVAL for anything but a mode's name. */

@@ -31,6 +31,9 @@ struct ef_rule ef_rule_of(enum ef_keyword keyword, const char *subject, const ch
     case EF_KEYWORD_SEND:
         rule.send = (struct ef_send_rule){first, second};
         break;
+    case EF_KEYWORD_APPROVE:
+        rule.approval = (struct ef_approval_rule){first, second};
+        break;
     case EF_KEYWORD_FOUND:
         rule.program = (struct ef_program_rule){second, .client = first};
         break;
@@ -65,6 +68,8 @@ struct ef_rule_words ef_rule_words(const struct ef_rule *rule)
             rule->path.pattern ? rule->path.pattern : rule->program.client, program};
     if (rule->send.name)
         return (struct ef_rule_words){rule->send.name, rule->send.target};
+    if (rule->approval.name)
+        return (struct ef_rule_words){rule->approval.name, rule->approval.digest};
     if (rule->secret.shape)
         return (struct ef_rule_words){rule->secret.shape, rule->secret.exception};
     return (struct ef_rule_words){program ? program : "*", NULL};
@@ -74,7 +79,8 @@ struct ef_rule_words ef_rule_words(const struct ef_rule *rule)
     {                                                                                              \
         &(rule)->variable.name, &(rule)->variable.value, &(rule)->secret.shape,                    \
             &(rule)->secret.exception, &(rule)->path.pattern, &(rule)->program.pattern,            \
-            &(rule)->program.client, &(rule)->send.name, &(rule)->send.target, &(rule)->file       \
+            &(rule)->program.client, &(rule)->send.name, &(rule)->send.target,                     \
+            &(rule)->approval.name, &(rule)->approval.digest, &(rule)->file                        \
     }
 
 struct ef_rule ef_rule_copy(const struct ef_rule *rule)
@@ -218,6 +224,7 @@ const char *ef_keyword_name(enum ef_keyword keyword)
         [EF_KEYWORD_MASK] = "mask",
         [EF_KEYWORD_MASK_FOLDER] = "mask",
         [EF_KEYWORD_SEND] = "send",
+        [EF_KEYWORD_APPROVE] = "approve",
     };
     _Static_assert(EF_COUNT(names) == EF_KEYWORD_COUNT, "each keyword has a name");
 

@@ -36,6 +36,7 @@ enum ef_keyword {
     EF_KEYWORD_MASK,
     EF_KEYWORD_MASK_FOLDER, /* a `mask` whose word ends in a slash. The tables have no such rule */
     EF_KEYWORD_SEND,
+    EF_KEYWORD_APPROVE,
     EF_KEYWORD_COUNT,
 };
 
@@ -69,6 +70,11 @@ struct ef_send_rule {
     char *target;
 };
 
+struct ef_approval_rule {
+    char *name;   /* of an MCP server or a key helper, for people */
+    char *digest; /* of its entry in the agent's settings */
+};
+
 /* A part is all zeroes unless the keyword uses it. A grant or a `lend` may use two. */
 struct ef_rule {
     enum ef_keyword keyword;
@@ -77,6 +83,7 @@ struct ef_rule {
     struct ef_path_rule path;
     struct ef_program_rule program;
     struct ef_send_rule send;
+    struct ef_approval_rule approval;
     char *file; /* without its folder, so that an image does not depend on where it was made */
     uint32_t line;
 };

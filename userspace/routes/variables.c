@@ -178,7 +178,7 @@ json_t *ef_broker_variables_make(const struct ef_image *image, const struct ef_o
     json_t *entries = json_array();
 
     set(entries, image, EF_BROKER_VARIABLE, address);
-    if (json_array_size(offer->hosts) > 0)
+    if (offer->has_proxy)
         set_proxies(entries, image, offer, address);
     if (offer->roots)
         set_roots(entries, image, offer);

@@ -14,6 +14,7 @@ struct ef_offer {
     const json_t *hosts;
     const char *roots;       /* the file of all CAs; NULL if no host has TLS */
     const char *extra_roots; /* the same without the system's, for Node */
+    bool has_proxy;
     bool is_for_applications;
     bool has_git_helper;
     bool has_ssh;

@@ -39,6 +39,7 @@ void ef_secret_search_clear(struct ef_secret_search *search)
     ef_gaps_clear(&search->gaps);
     ef_git_head_close(&search->head);
     ef_set_clear(&search->examples);
+    ef_set_clear(&search->opened);
 }
 
 bool ef_found_file_needs_mask(const struct ef_found_file *file)
@@ -188,6 +189,19 @@ static void apply_git(struct ef_secret_search *search, const struct ef_place *pl
     secrets->count = kept;
 }
 
+static void drop_opened(const struct ef_secret_search *search, struct ef_secrets *secrets)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < secrets->count; i++) {
+        if (secrets->items[i].value && ef_set_has(&search->opened, secrets->items[i].value))
+            ef_secret_clear(&secrets->items[i]);
+        else
+            secrets->items[kept++] = secrets->items[i];
+    }
+    secrets->count = kept;
+}
+
 static int search_as(struct ef_secret_search *search, const struct ef_place *place, int fd,
                      enum ef_file_kind kind, struct ef_found_file *file)
 {
@@ -198,6 +212,7 @@ static int search_as(struct ef_secret_search *search, const struct ef_place *pla
     if (result < 0)
         return result;
     file->secrets = ef_find_in_file(&search->finder, name_of(place), kind, file->bytes, file->size);
+    drop_opened(search, &file->secrets);
     if (file->secrets.count > 0 && may_be_committed(search, place))
         apply_git(search, place, &file->secrets);
     if (file->secrets.is_whole)

@@ -26,6 +26,7 @@ struct ef_found_variable {
 struct ef_secret_search {
     struct ef_finder finder;
     struct ef_scope scope; /* if it is quick, git is not asked about a file that its index lacks */
+    struct ef_set opened;  /* values that the user has opened to every tool, so no secrets */
 
     struct ef_found_file *files;
     size_t file_count;

@@ -10,6 +10,7 @@
 #include "cli/check/paths.h"
 #include "policy/load/load.h"
 #include "policy/match.h"
+#include "secrets/plain_settings.h"
 
 #define NAME_COLUMN_MAX 40
 
@@ -24,6 +25,7 @@ struct finding {
 struct report {
     const struct ef_image *image;
     bool insider;
+    bool by_value; /* the policy judges values, and the exec is no holder's */
     struct finding *findings;
     size_t count;
     size_t violations;
@@ -52,6 +54,24 @@ static void add_finding(struct report *report, size_t entry, const char *text,
     report->violations += reason != EF_REASON_NONE;
 }
 
+/* `run` adds a rule for each variable that is plainly a setting. */
+static struct ef_entry_verdict match(const struct report *report, const char *entry)
+{
+    const struct ef_tables *tables = report->image->tables;
+    EF_FREE char *name = ef_copy(entry, strcspn(entry, "="));
+
+    if (report->insider)
+        return report->by_value ? ef_tables_match_for_tool(tables, entry)
+                                : ef_tables_match(tables, EF_START_INSIDER, entry);
+
+    struct ef_entry_verdict verdict = ef_tables_match(tables, EF_START_OUTSIDER, entry);
+
+    if (report->by_value && verdict.reason == EF_REASON_NOT_ALLOWED &&
+        ef_variable_is_setting(name, entry + strlen(name) + 1))
+        verdict.reason = EF_REASON_NONE;
+    return verdict;
+}
+
 static void judge(struct report *report, const struct ef_strings *entries, uint64_t entitled)
 {
     const struct ef_policy *policy = &report->image->policy;
@@ -60,8 +80,7 @@ static void judge(struct report *report, const struct ef_strings *entries, uint6
 
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i];
-        const struct ef_entry_verdict verdict =
-            ef_tables_match(tables, report->insider ? EF_START_INSIDER : EF_START_OUTSIDER, entry);
+        const struct ef_entry_verdict verdict = match(report, entry);
         enum ef_reason reason =
             ef_tally_add(&tally, &verdict, entitled, policy->mode == EF_MODE_STRIP);
         bool ignored = reason == EF_REASON_NONE && !strchr(entry, '=');
@@ -160,7 +179,8 @@ static int run_check(const struct ef_call *call)
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
     EF_AUTO(ef_strings_clear) struct ef_strings entries = {0};
     EF_AUTO(report_clear)
-    struct report report = {.image = &image, .insider = ef_call_has(call, "insider")};
+    struct report report = {.image = &image,
+                            .insider = ef_call_has(call, "insider") || ef_call_has(call, "holder")};
     EF_AUTO(ef_survey_clear) struct ef_survey survey = {0};
     struct ef_load load = {
         .policies = &(struct ef_strings){.items = call->operands, .count = 1},
@@ -178,6 +198,10 @@ static int run_check(const struct ef_call *call)
         return EF_EXIT_USAGE;
     if (ef_call_has(call, "path") || ef_call_has(call, "socket"))
         return ef_check_paths(call, &image, &survey);
+
+    report.by_value = ef_policy_judges_values(&image.policy) &&
+                      image.policy.mode != EF_MODE_ENFORCE && !ef_call_has(call, "holder") &&
+                      !(report.insider && ef_call_has(call, "entitled"));
 
     int status = ef_check_read_entries(
         call, image.tables, report.insider ? EF_START_INSIDER : EF_START_OUTSIDER, &entries);
@@ -203,6 +227,7 @@ const struct ef_command ef_command_check = {
     .options =
         (const struct ef_option[]){
             {.name = "insider", .help = "judge an insider's exec, for which 'local' rules count"},
+            {.name = "holder", .help = "the same for one that holds a grant, as an agent does"},
             {.name = "entitled", .help = "judge an exec that is entitled to every granted name"},
             {.name = "pid",
              .argument = "PID",

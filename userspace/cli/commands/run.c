@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "advice/agents.h"
+#include "agent/kinds.h"
 #include "base/file.h"
 #include "cli/enable/shims.h"
 #include "cli/framework/command.h"
@@ -47,7 +48,13 @@ static void sum_up(const struct ef_launcher *launcher, uint64_t total, bool fail
 
     uint64_t violations = fail_on_violation ? total : tally.listed - tally.routine;
 
-    if (violations > 0)
+    bool is_calm = launcher->notes && !tally.counts_routine;
+
+    if (violations > 0 && is_calm)
+        ef_say("the fence refused %" PRIu64
+               " thing%s; `envfence why` explains, and `envfence allow` opens",
+               violations, violations == 1 ? "" : "s");
+    else if (violations > 0)
         ef_say("%" PRIu64 " violation%s in this run; `envfence why` explains the latest",
                violations, violations == 1 ? "" : "s");
     else if (in_full)
@@ -55,7 +62,7 @@ static void sum_up(const struct ef_launcher *launcher, uint64_t total, bool fail
     else if (total > tally.listed)
         ef_say("no violation is on record, though %" PRIu64 " of this run's events no longer are",
                total - tally.listed);
-    if (violations > 0 || in_full)
+    if ((violations > 0 && !is_calm) || in_full)
         ef_summary_print(&tally.summary, stderr, "  ", in_full ? SIZE_MAX : BRIEF_ROWS);
     ef_summary_clear(&tally.summary);
 }
@@ -110,7 +117,6 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
     struct ef_error error;
     struct ef_launcher launcher = {
         .image = &image,
-        .command = command.items,
         .policies = policies,
         .hidden_in_repository = &hidden_in_repository,
         .verbosity = verbosity_of(call),
@@ -130,16 +136,21 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
          * has the same image in every mode, which the daemon loads once.
          */
         .mode = policies->count > 1 ? mode : NULL,
+        .run_mode = mode,
         .resolve_programs = true,
         .subject = EF_SUBJECT_CALLER,
         .withholds = environ,
         .agent = is_agent(call->operands[0]) ? call->operands[0] : NULL,
         .hidden_in_repository = &hidden_in_repository,
-        .warn = launcher.verbosity != EF_VERBOSITY_QUIET,
+        /* `envfence edit` has shown the warnings about the user's own policy. */
+        .warn = launcher.verbosity == EF_VERBOSITY_FULL ||
+                (launcher.verbosity == EF_VERBOSITY_BRIEF && ef_call_has(call, "policy")),
         .diagnostics = stderr,
     };
 
-    ef_mask_session_open(&masks, &load, &image);
+    if (ef_mask_session_open(&masks, call->operands[0], &load, &image) < 0)
+        return EF_EXIT_NOT_STARTED;
+    masks.speaks = launcher.verbosity != EF_VERBOSITY_QUIET;
     ef_supervisor_survive_broken_pipes();
     if (ef_call_has(call, "quiet") && ef_call_has(call, "verbose"))
         return ef_call_reject(call, "--quiet and --verbose contradict each other");
@@ -151,12 +162,20 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
     launcher.mode = image.policy.mode;
     if (mode && ef_mode_parse(mode, &launcher.mode) < 0)
         return ef_call_reject(call, "--mode takes enforce, audit or strip");
-    if (ef_mask_session_prepare(&masks, launcher.mode))
+    if (ef_mask_session_prepare(&masks, launcher.mode, &command))
         launcher.masks = &masks;
-    if (launcher.verbosity != EF_VERBOSITY_QUIET && launcher.mode != EF_MODE_AUDIT)
+
+    json_auto_t *notes = ef_mask_session_describe(&masks);
+
+    launcher.command = command.items;
+    launcher.notes = notes;
+    /* In a sealed fence such a socket is open only because the user has opened it. */
+    if (launcher.mode != EF_MODE_AUDIT &&
+        launcher.verbosity >=
+            (ef_policy_seals(&image.policy) ? EF_VERBOSITY_FULL : EF_VERBOSITY_BRIEF))
         ef_escape_warning_print(&image);
     if ((launcher.mode != EF_MODE_AUDIT &&
-         ef_secret_server_prepare(&server, &image, load.warn, &error) < 0) ||
+         ef_secret_server_prepare(&server, &image, masks.speaks, &error) < 0) ||
         ef_launcher_start(&launcher, &error) < 0) {
         ef_say("%s", error.text);
         return EF_EXIT_NOT_STARTED;
@@ -173,6 +192,18 @@ static int run_run(const struct ef_call *call)
     ef_shims_leave_path();
     if (ef_call_has(call, "policy"))
         return run_under(call, ef_call_values(call, "policy"));
+    const char *behind = ef_agent_behind_launcher(call->operands);
+    EF_FREE char *own_policy = ef_policy_find_users(basename(call->operands[0]));
+
+    if (behind && !own_policy) {
+        EF_FREE char *launcher = ef_argument_show(call->operands[0]);
+
+        ef_say("nothing was started: behind %s, %s would be one of the fence's tools, with neither "
+               "its "
+               "key nor its log-in. Install it, and type `envfence run %s`",
+               launcher, behind, behind);
+        return EF_EXIT_NOT_STARTED;
+    }
     ef_policies_for_command(call->operands[0], &usual);
     return run_under(call, &usual);
 }

@@ -8,10 +8,10 @@
 #include "cli/framework/command.h"
 #include "cli/why/search.h"
 #include "cli/why/why.h"
-#include "control/client.h"
 #include "policy/load/load.h"
 
 #define PID_DIGITS_MAX 9
+#define SAME_FAILURE_NANOSECONDS (5 * 1000000000LL)
 
 /* Returns whether the event is another fence's report of the same attempt as `reports`. */
 static bool is_same_attempt(const struct ef_event *event, const struct ef_event *const *reports,
@@ -34,10 +34,9 @@ static bool is_same_attempt(const struct ef_event *event, const struct ef_event 
  * Explains the latest attempt. Each nested fence that objected to it has sent an event of its own.
  * All are explained, since the command can run only when none of them objects.
  */
-static void explain_latest(const struct ef_candidates *list, struct ef_policy_lookup *lookup,
-                           bool is_recent)
+static void explain_latest(const struct ef_candidates *list, size_t index,
+                           struct ef_policy_lookup *lookup, bool is_recent)
 {
-    size_t index = list->count - 1;
     const struct ef_event *reports[EF_NESTING_MAX] = {list->events[index]};
     size_t count = 1;
 
@@ -83,6 +82,30 @@ static long long nanoseconds_of(const struct ef_event *event)
     return moment.tv_sec * 1000000000LL + moment.tv_nsec;
 }
 
+/* git, grep and their like open every file that they come upon, and go on when one is closed. */
+static bool is_incidental(const struct ef_event *event)
+{
+    return event->kind == ef_kind_info(EF_KIND_ARGUMENTS) ||
+           (event->kind == ef_kind_info(EF_KIND_FILE) && event->operation == EF_FILE_READ &&
+            event->cause == EF_CAUSE_MASKED);
+}
+
+/* Returns the latest, unless that is incidental and another came just before it. */
+static size_t pick_failure(const struct ef_candidates *list)
+{
+    const struct ef_event *latest = list->events[list->count - 1];
+
+    for (size_t i = list->count; i-- > 0;) {
+        const struct ef_event *event = list->events[i];
+
+        if (nanoseconds_of(latest) - nanoseconds_of(event) > SAME_FAILURE_NANOSECONDS)
+            break;
+        if (strcmp(event->fence.path, latest->fence.path) == 0 && !is_incidental(event))
+            return i;
+    }
+    return list->count - 1;
+}
+
 static const json_t *run_of(const json_t *runs, const struct ef_event *event)
 {
     const json_t *run = NULL;
@@ -100,7 +123,9 @@ static void explain(const struct ef_search *search, const json_t *runs,
                     struct ef_policy_lookup *lookup, bool is_recent)
 {
     const struct ef_candidates *list = search->own.count > 0 ? &search->own : &search->children;
-    const struct ef_event *event = list->count > 0 ? list->events[list->count - 1] : NULL;
+    bool is_asked_for = search->pid || search->word;
+    size_t index = list->count == 0 || is_asked_for ? list->count - 1 : pick_failure(list);
+    const struct ef_event *event = list->count > 0 ? list->events[index] : NULL;
     const json_t *run = search->pid ? NULL : json_array_get(runs, json_array_size(runs) - 1);
     const json_t *setuid = json_object_get(run, "setuid");
     long long time = event ? nanoseconds_of(event) : 0;
@@ -114,7 +139,9 @@ static void explain(const struct ef_search *search, const json_t *runs,
             printf("\nThe latest violation came before this run: `envfence why %u`.\n", event->pid);
     } else if (event) {
         ef_policy_lookup_open_run(lookup, run_of(runs, event));
-        explain_latest(list, lookup, is_recent);
+        explain_latest(list, index, lookup, is_recent);
+        if (!is_asked_for && lookup->notes)
+            ef_why_list_others(list->events, list->count, event);
         if (search->word)
             ef_why_print_loan(run_of(runs, event), search->word);
         if (search->lost > 0)
@@ -146,8 +173,8 @@ static int run_why(const struct ef_call *call)
                               "PID is a process's number, such as 412, and a NAME has no value");
     if (load.policies->count > 0 && ef_image_load(&load, &lookup.given) < 0)
         return EF_EXIT_USAGE;
-    if (ef_search_run(&search, file, &error) < 0 ||
-        (!file && ef_daemon_ask(EF_VERB_RUNS, NULL, NULL, &answer, &error) < 0))
+    lookup.only = search.word;
+    if (ef_search_run(&search, file, &answer, &error) < 0)
         return ef_command_fail(&error, EF_EXIT_FAILED);
 
     bool has_event = search.own.count + search.children.count > 0;
@@ -161,7 +188,7 @@ static int run_why(const struct ef_call *call)
 const struct ef_command ef_command_why = {
     .name = "why",
     .usage = "[-p POLICY] [--from FILE] [PID | NAME]",
-    .summary = "Explain what just failed, and give the line that allows it",
+    .summary = "Explain what just failed, and tell how to allow it",
     .description =
         "That is the latest violation, or a setuid program that could not gain its rights, or else "
         "what the latest run withheld. Inside a fence it looks at that fence; outside, at all that "

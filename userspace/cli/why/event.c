@@ -168,9 +168,19 @@ void ef_why_print(const struct ef_event *event, struct ef_policy_lookup *lookup,
     print_headline(event, is_recent);
     if (event->kind == ef_kind_info(EF_KIND_SEND)) {
         explain_request(event, lookup);
+        if (lookup->notes)
+            ef_why_advise(event, lookup);
         return;
     }
     print_facts(event, is_recent);
+    if (lookup->notes && event->name_count + !(event->kind->fields & EF_FIELD_NAMES) > 0) {
+        if (event->kind->explanation && event->name_count == 0)
+            explain_attempt(event);
+        if (event->kind == ef_kind_info(EF_KIND_FILE))
+            puts(ef_why_explain_file(event));
+        ef_why_advise(event, lookup);
+        return;
+    }
     if (event->kind->fields & EF_FIELD_NAMES)
         explain_names(event, lookup);
     else if (event->kind->explanation)

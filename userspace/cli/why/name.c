@@ -237,3 +237,12 @@ void ef_why_print_name(const struct ef_event *event, const struct ef_event_name 
     else
         advice->refusals++;
 }
+
+bool ef_why_needs_removal(const struct ef_event_name *item, struct ef_policy_lookup *lookup)
+{
+    struct finding finding = {.objection = {.name = item->name, .reason = item->reason},
+                              .location = item->rule};
+
+    look_up_rule(&finding, lookup);
+    return finding.objection.rule && ef_rule_rank(finding.objection.rule) <= EF_RANK_EXACT_VALUE;
+}

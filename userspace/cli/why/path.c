@@ -17,7 +17,7 @@ static void print_loan(const struct ef_event *event, const char *path, const cha
         printf("  or:      %s    # for this program alone\n", line);
 }
 
-static const char *explain(const struct ef_event *event)
+const char *ef_why_explain_file(const struct ef_event *event)
 {
     if (event->operation == EF_FILE_SUBVOLUME)
         return "In a snapshot every hidden file would have another path, and deleting a subvolume\n"
@@ -71,7 +71,7 @@ bool ef_why_print_file(const struct ef_event *event, struct ef_policy_lookup *lo
     EF_FREE char *clients = ef_policy_lookup_clients(lookup, event->rule);
     bool is_protected = event->cause == EF_CAUSE_PROTECTED || event->cause == EF_CAUSE_FROM_TOOLS;
 
-    puts(explain(event));
+    puts(ef_why_explain_file(event));
     if (event->cause > EF_CAUSE_HIDDEN && event->cause != EF_CAUSE_MASKED && !is_protected)
         return false;
     putchar('\n');

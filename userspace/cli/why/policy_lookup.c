@@ -63,6 +63,7 @@ void ef_policy_lookup_open_run(struct ef_policy_lookup *lookup, const json_t *ru
     const json_t *item = NULL;
     size_t index = 0;
 
+    lookup->notes = json_object_get(run, "notes");
     json_array_foreach (json_object_get(run, "policies"), index, item) {
         EF_FREE char *policy = json_is_string(item) ? ef_unescape(json_string_value(item)) : NULL;
         struct stat file;

@@ -20,7 +20,7 @@ static void print_headline(const json_t *run, const char *before)
 
 void ef_why_print_run(const json_t *run)
 {
-    if (*ef_json_string(run, "protects"))
+    if (*ef_json_string(run, "protects") && !json_object_get(run, "notes"))
         print_headline(run, "\n");
 }
 
@@ -84,6 +84,11 @@ static size_t print_names(const json_t *run, const char *only, bool granted)
 
 bool ef_why_print_names_of(const json_t *run, const char *only)
 {
+    if (json_object_get(run, "notes")) {
+        if (!only)
+            printf("The run of %s has been refused nothing.\n", ef_json_string(run, "command"));
+        return ef_why_advise_on_names(run, only) || !only;
+    }
     if (only && !find_name(run, only))
         return false;
     print_headline(run, "");
@@ -99,7 +104,7 @@ bool ef_why_print_names_of(const json_t *run, const char *only)
 
 void ef_why_print_loan(const json_t *run, const char *name)
 {
-    if (*ef_json_string(find_name(run, name), "add"))
+    if (!json_object_get(run, "notes") && *ef_json_string(find_name(run, name), "add"))
         print_names(run, name, true);
 }
 

@@ -1,9 +1,12 @@
 #include "cli/why/search.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/setup.h"
+#include "base/descriptor.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "control/client.h"
@@ -11,6 +14,9 @@
 #include "event/saved.h"
 #include "host/cgroup.h"
 #include "host/query.h"
+
+#define PIPE_MILLISECONDS 20000
+#define PIPE_SIZE_MAX (64U << 20)
 
 void ef_search_clear(struct ef_search *search)
 {
@@ -92,7 +98,40 @@ static int ask_daemon(struct ef_search *search, struct ef_error *error)
     return search->only_within ? ef_daemon_events(json_object(), consider, search, error) : 0;
 }
 
-int ef_search_run(struct ef_search *search, const char *file, struct ef_error *error)
+/* An agent's own sandbox may forbid every socket. `run` then asks the daemon in our place. */
+static int read_pipe(struct ef_search *search, const char *path, json_t **answer)
 {
-    return file ? ef_saved_events_read(file, consider, search, error) : ask_daemon(search, error);
+    EF_CLOSE int pipe = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    EF_FREE char *text = NULL;
+    json_t *object = NULL;
+    size_t index = 0;
+
+    if (pipe < 0 ||
+        poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, PIPE_MILLISECONDS) <= 0 ||
+        fcntl(pipe, F_SETFL, 0) < 0 || ef_fd_read(pipe, PIPE_SIZE_MAX, &text, NULL) < 0 ||
+        !(*answer = json_loads(text, 0, NULL)))
+        return -EIO;
+    json_array_foreach (json_object_get(*answer, "events"), index, object) {
+        EF_EVENT struct ef_event *event = NULL;
+
+        if (ef_event_from_json(object, &event, &(struct ef_error){0}) == 0)
+            consider(event, search);
+    }
+    return 0;
+}
+
+int ef_search_run(struct ef_search *search, const char *file, json_t **answer,
+                  struct ef_error *error)
+{
+    const char *pipe = getenv(EF_WHY_VARIABLE);
+
+    if (file)
+        return ef_saved_events_read(file, consider, search, error);
+
+    int result = ef_daemon_ask(EF_VERB_RUNS, NULL, NULL, answer, error);
+
+    if (result == 0)
+        return ask_daemon(search, error);
+    json_decref(EF_TAKE(*answer));
+    return pipe && read_pipe(search, pipe, answer) == 0 ? 0 : result;
 }

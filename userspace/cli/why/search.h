@@ -26,5 +26,6 @@ struct ef_search {
 
 void ef_search_clear(struct ef_search *search);
 
-/* Reads saved events, or if `file` is NULL the daemon's. */
-int ef_search_run(struct ef_search *search, const char *file, struct ef_error *error);
+/* Reads saved events, or if `file` is NULL the daemon's, and then its `answer` with the "runs". */
+int ef_search_run(struct ef_search *search, const char *file, json_t **answer,
+                  struct ef_error *error);

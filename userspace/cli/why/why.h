@@ -10,6 +10,8 @@ struct ef_policy_lookup {
     struct ef_image named; /* the preset or installed policy that was looked at last */
     char *name;
     const char *command; /* of the run, if `envfence edit` of it opens its policy; else NULL */
+    const json_t *notes; /* of the run, if `envfence allow` can add to its policy; else NULL */
+    const char *only;    /* the one name that was asked about, or NULL */
 };
 
 void ef_policy_lookup_clear(struct ef_policy_lookup *lookup);
@@ -49,6 +51,9 @@ struct ef_advice {
 void ef_why_print_name(const struct ef_event *event, const struct ef_event_name *item,
                        struct ef_policy_lookup *lookup, struct ef_advice *advice);
 
+/* Whether a line of the policy would outrank any that is added for this name. */
+bool ef_why_needs_removal(const struct ef_event_name *item, struct ef_policy_lookup *lookup);
+
 /* Says what is behind a socket, and how to open it. Returns whether it suggested a line. */
 bool ef_why_print_socket(const struct ef_event *event, const struct ef_policy_lookup *lookup);
 
@@ -62,3 +67,14 @@ void ef_why_print_clients(const char *clients);
 
 /* Prints a label and a text, which is broken at blanks to fit a terminal. */
 void ef_why_print_note(const char *label, const char *text);
+
+/* In allow.c, for a run that has notes. The advice is then a command, and no line. */
+void ef_why_advise(const struct ef_event *event, struct ef_policy_lookup *lookup);
+/* What became of the run's variables, or of `only`. Returns false if that is none of them. */
+bool ef_why_advise_on_names(const json_t *run, const char *only);
+/* Lists the latest of these that differ from each other, and from the one that was explained. */
+void ef_why_list_others(struct ef_event *const *events, size_t count,
+                        const struct ef_event *explained);
+
+/* In path.c. */
+const char *ef_why_explain_file(const struct ef_event *event);

@@ -96,14 +96,16 @@ static int finish(const struct ef_services *services, uid_t user, uint64_t fence
     return result;
 }
 
-static int list_runs(const struct ef_services *services, const struct ef_peer *peer, json_t *answer,
-                     struct ef_error *error)
+static int list_runs(const struct ef_services *services, const struct ef_peer *peer, uint64_t only,
+                     json_t *answer, struct ef_error *error)
 {
     uint64_t around[EF_NESTING_MAX];
     int count = fences_of(services->registry->guard, peer, around, error);
 
     if (count < 0)
         return count;
+    if (count == 0 && only)
+        around[count++] = only;
     json_object_set_new(
         answer, "runs",
         ef_run_summaries_list(services->runs, peer->credentials.uid, around,
@@ -130,7 +132,7 @@ static int carry_out(const struct ef_services *services, const struct ef_peer *p
     case EF_VERB_FINISH:
         return finish(services, peer->credentials.uid, request->fence, reply, error);
     case EF_VERB_RUNS:
-        return list_runs(services, peer, reply->answer, error);
+        return list_runs(services, peer, request->fence, reply->answer, error);
     case EF_VERB_TAG:
         return ef_tags_set(services->registry, request, reply->answer, error);
     case EF_VERB_CONTAINER:

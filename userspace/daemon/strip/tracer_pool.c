@@ -101,13 +101,15 @@ static void serve(uid_t id, pid_t thread)
     if (!tracer.is_stopping && user->workers < WORKERS_PER_USER && start_thread(work, user) == 0)
         user->workers++;
 
+    /* An exec that is left unanswered waits for the next daemon. */
+    bool is_left = tracer.is_stopping;
     bool is_taken = !tracer.is_stopping && user->workers > 0 && user->count < QUEUE_SIZE;
 
     if (is_taken)
         user->queue[(user->first + user->count++) % QUEUE_SIZE] = thread;
     forget_if_idle(user);
     pthread_mutex_unlock(&tracer.lock);
-    if (!is_taken)
+    if (!is_taken && !is_left)
         ef_trace_refuse(tracer.program, thread);
 }
 

@@ -8,7 +8,8 @@
 #include "policy/policy.h"
 #include "policy/resolve/mounts.h"
 
-/* The last start. Those between enum ef_start and this one are for the passes over a program. */
+/* The last starts. Those between enum ef_start and these are for the passes over a program. */
+#define EF_NFA_START_TOOLS (EF_NFA_STARTS_MAX - 2)
 #define EF_NFA_START_STAND_IN (EF_NFA_STARTS_MAX - 1)
 
 struct ef_compilation {
@@ -31,6 +32,7 @@ ef_automaton_make ef_clients_make;   /* the same, for `lend` */
 ef_automaton_make ef_loaders_make;   /* NAME=VALUE in the environment of a lend client */
 ef_automaton_make ef_paths_make;     /* files and sockets */
 ef_automaton_make ef_stand_ins_make; /* NAME=VALUE, once it has been refused */
+ef_automaton_make ef_tools_make;     /* NAME=VALUE, from an insider that holds nothing */
 
 /* In variables.c. Spares most entries the second reading of their name. */
 void ef_variables_lead_into_values(struct ef_tables *tables);

@@ -39,7 +39,7 @@ static const struct ef_nfa *make_nfa(struct ef_compiler *compiler, enum ef_autom
         [EF_AUTOMATON_VARIABLES] = ef_variables_make, [EF_AUTOMATON_VALUES] = ef_values_make,
         [EF_AUTOMATON_PROGRAMS] = ef_programs_make,   [EF_AUTOMATON_CLIENTS] = ef_clients_make,
         [EF_AUTOMATON_LOADERS] = ef_loaders_make,     [EF_AUTOMATON_PATHS] = ef_paths_make,
-        [EF_AUTOMATON_STAND_INS] = ef_stand_ins_make,
+        [EF_AUTOMATON_STAND_INS] = ef_stand_ins_make, [EF_AUTOMATON_TOOLS] = ef_tools_make,
     };
     _Static_assert(EF_COUNT(makers) == EF_AUTOMATON_COUNT, "each automaton has a maker");
     struct ef_compilation *compilation = &compiler->compilation;
@@ -54,6 +54,15 @@ static const struct ef_nfa *make_nfa(struct ef_compiler *compiler, enum ef_autom
     return nfa;
 }
 
+static enum ef_automaton automaton_of_pass(uint16_t start)
+{
+    if (start == EF_NFA_START_TOOLS)
+        return EF_AUTOMATON_TOOLS;
+    if (start == EF_NFA_START_STAND_IN)
+        return EF_AUTOMATON_STAND_INS;
+    return start == EF_START_VALUE ? EF_AUTOMATON_VALUES : EF_AUTOMATON_VARIABLES;
+}
+
 struct ef_entry_verdict ef_compiler_match(struct ef_compiler *compiler, enum ef_start start,
                                           const char *entry)
 {
@@ -61,10 +70,7 @@ struct ef_entry_verdict ef_compiler_match(struct ef_compiler *compiler, enum ef_
     union ef_verdict pass;
 
     do {
-        enum ef_automaton automaton = !verdict.next_pass ? EF_AUTOMATON_VARIABLES
-                                      : verdict.next_pass == EF_START_VALUE
-                                          ? EF_AUTOMATON_VALUES
-                                          : EF_AUTOMATON_STAND_INS;
+        enum ef_automaton automaton = automaton_of_pass(verdict.next_pass);
         struct ef_subsets *subsets = &compiler->dfas[automaton].subsets;
 
         if (!subsets->nfa)
@@ -93,7 +99,9 @@ int ef_policy_compile(const struct ef_policy *policy, const struct ef_mounts *mo
 {
     EF_AUTO(ef_compiler_clear)
     struct ef_compiler compiler = {.compilation = {.policy = policy, .mounts = mounts}};
-    size_t count = ef_policy_masks(policy) ? EF_AUTOMATON_COUNT : EF_AUTOMATON_STAND_INS;
+    size_t count = ef_policy_judges_values(policy) ? EF_AUTOMATON_COUNT
+                   : ef_policy_masks(policy)       ? EF_AUTOMATON_TOOLS
+                                                   : EF_AUTOMATON_STAND_INS;
     int result = 0;
 
     for (enum ef_automaton i = 0; result == 0 && i < count; i++)

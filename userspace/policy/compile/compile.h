@@ -11,7 +11,8 @@ enum ef_automaton {
     EF_AUTOMATON_CLIENTS,
     EF_AUTOMATON_LOADERS,
     EF_AUTOMATON_PATHS,
-    EF_AUTOMATON_STAND_INS, /* it is last, since only a policy that masks has it */
+    EF_AUTOMATON_STAND_INS, /* only a policy that masks has this one */
+    EF_AUTOMATON_TOOLS,     /* and only one that judges values has both */
     EF_AUTOMATON_COUNT,
 };
 

@@ -16,8 +16,9 @@
 enum label {
     LABEL_WELL_FORMED,
     LABEL_FILLER,
-    LABEL_PASSES,  /* a rule of the label's rank passes the entry */
-    LABEL_OBJECTS, /* the subject is the rule */
+    LABEL_TO_TOOLS, /* an insider's empty entry: see ef_tables_start_of_tools */
+    LABEL_PASSES,   /* a rule of the label's rank passes the entry */
+    LABEL_OBJECTS,  /* the subject is the rule */
     LABEL_HARMLESS,
     LABEL_PINNED,      /* the subject is the rule */
     LABEL_PIN_MATCHES, /* needs no subject, since a name has one pin */
@@ -30,6 +31,11 @@ struct compiler {
     const struct ef_policy *policy;
     const uint32_t *first_of_line;
     struct ef_nfa *nfa;
+    bool is_for_tools;
+    const struct ef_rule *denials;
+    size_t denial_count;
+    uint32_t outsider; /* the two starts. Tools have only the second */
+    uint32_t insider;
     struct ef_interner tail_keys;
     uint32_t *tails;                                 /* of each key */
     uint32_t roots[EF_RANK_COUNT][EF_KEYWORD_COUNT]; /* by the keyword that root_of gives */
@@ -57,7 +63,7 @@ static uint32_t root_of(struct compiler *compiler, uint32_t rank, enum ef_keywor
                                                  .barrier = '=',
                                                  .folds = folds,
                                                  .role = (uint8_t)role_of(keyword)});
-        ef_nfa_link(nfa, nfa->start[local ? EF_START_INSIDER : EF_START_OUTSIDER], *root);
+        ef_nfa_link(nfa, local ? compiler->insider : compiler->outsider, *root);
     }
     return *root;
 }
@@ -205,17 +211,26 @@ static void add_starts(struct compiler *compiler)
 {
     struct ef_nfa *nfa = compiler->nfa;
 
-    nfa->start[EF_START_OUTSIDER] = ef_nfa_add(nfa, (struct ef_node){0});
-    nfa->start[EF_START_INSIDER] = ef_nfa_add(nfa, (struct ef_node){0});
-    ef_nfa_link(nfa, nfa->start[EF_START_INSIDER], nfa->start[EF_START_OUTSIDER]);
+    compiler->outsider = ef_nfa_add(nfa, (struct ef_node){0});
+    compiler->insider = ef_nfa_add(nfa, (struct ef_node){0});
+    ef_nfa_link(nfa, compiler->insider, compiler->outsider);
+    if (compiler->is_for_tools) {
+        nfa->start[EF_NFA_START_TOOLS] = compiler->insider;
+    } else {
+        nfa->start[EF_START_OUTSIDER] = compiler->outsider;
+        nfa->start[EF_START_INSIDER] = compiler->insider;
+        if (ef_policy_judges_values(compiler->policy))
+            ef_nfa_add_pattern(nfa, compiler->insider, "",
+                               (struct ef_label){.kind = LABEL_TO_TOOLS});
+    }
 
     uint32_t ignored = ef_nfa_ending(nfa, (struct ef_label){.kind = LABEL_FILLER}, false);
     uint32_t filler = ef_nfa_add(nfa, (struct ef_node){0});
     uint32_t name = ef_nfa_add(nfa, (struct ef_node){.barrier = '=', .loops = true});
 
-    ef_nfa_link(nfa, nfa->start[EF_START_OUTSIDER], ignored);
-    ef_nfa_move(nfa, nfa->start[EF_START_OUTSIDER], EF_FILLER, ignored);
-    ef_nfa_move(nfa, nfa->start[EF_START_OUTSIDER], EF_FILLER, filler);
+    ef_nfa_link(nfa, compiler->outsider, ignored);
+    ef_nfa_move(nfa, compiler->outsider, EF_FILLER, ignored);
+    ef_nfa_move(nfa, compiler->outsider, EF_FILLER, filler);
     ef_nfa_move(nfa, filler, EF_FILLER, filler);
     ef_nfa_move(nfa, filler, '=', ignored);
     ef_nfa_move(nfa, root_of(compiler, 0, EF_KEYWORD_ALLOW), EF_TOKEN_ANY, name);
@@ -235,6 +250,30 @@ static size_t count_same_name(const struct ef_policy *policy, size_t first)
     return count;
 }
 
+static bool is_written_denial(const struct ef_rule *rule)
+{
+    return rule->keyword == EF_KEYWORD_DENY && strcmp(rule->file, EF_WITHHELD_FILE) != 0;
+}
+
+/*
+ * Any name passes for a tool, but for what the policy's author has ruled out. So a rule that lets a
+ * name pass matters only if it outranks a `deny` or a `secret`.
+ */
+static bool holds_for_tools(const struct compiler *compiler, const struct ef_rule *rule)
+{
+    if (!rule->variable.name || ef_keyword_entitles(rule->keyword))
+        return false;
+    if (is_written_denial(rule) || rule->keyword == EF_KEYWORD_REQUIRE ||
+        ef_rule_rank(rule) == EF_RANK_EXACT_VALUE)
+        return true;
+    for (size_t i = 0; ef_rule_rank(rule) == EF_RANK_EXACT && i < compiler->denial_count; i++) {
+        if (!compiler->denials[i].variable.value &&
+            ef_pattern_matches(compiler->denials[i].variable.name, rule->variable.name))
+            return true;
+    }
+    return false;
+}
+
 static void add_rules(struct compiler *compiler)
 {
     const struct ef_policy *policy = compiler->policy;
@@ -245,7 +284,9 @@ static void add_rules(struct compiler *compiler)
         size_t count = ef_keyword_takes_patterns(keyword) ? count_same_name(policy, index) : 1;
 
         compiler->nfa->owner = (uint32_t)index + 1;
-        if (ef_keyword_takes_patterns(keyword))
+        if (compiler->is_for_tools && !holds_for_tools(compiler, rule))
+            count = 1;
+        else if (ef_keyword_takes_patterns(keyword))
             add_patterns(compiler, index, count);
         else if (rule->variable.name && ef_keyword_entitles(keyword))
             add_exact(compiler, rule->variable.name, "*",
@@ -302,10 +343,9 @@ static bool refuses_stand_in(const struct ef_policy *policy, struct ef_label dec
 }
 
 /* The `secret` rules have a say where a rule passes a name whatever its value. */
-static void decide(const void *context, const struct ef_label *labels, size_t count,
-                   union ef_verdict *any)
+static void decide(const struct ef_compilation *compilation, const struct ef_label *labels,
+                   size_t count, enum ef_reason unlisted, union ef_verdict *any)
 {
-    const struct ef_compilation *compilation = context;
     const struct ef_policy *policy = compilation->policy;
     struct ef_entry_verdict *verdict = &any->entry;
     struct ef_label deciding = {.kind = LABEL_PASSES, .rank = EF_RANK_DEFAULT};
@@ -321,6 +361,7 @@ static void decide(const void *context, const struct ef_label *labels, size_t co
     if (found[LABEL_FILLER]) {
         verdict->reason = EF_REASON_NONE;
         verdict->plain_grants = find_plain_grants(policy);
+        verdict->next_pass = found[LABEL_TO_TOOLS] ? EF_NFA_START_TOOLS : 0;
         return;
     }
     if (!found[LABEL_WELL_FORMED])
@@ -335,19 +376,39 @@ static void decide(const void *context, const struct ef_label *labels, size_t co
     if (deciding.kind == LABEL_OBJECTS)
         object(policy, deciding, verdict);
     else
-        verdict->reason = deciding.rank == EF_RANK_DEFAULT ? EF_REASON_NOT_ALLOWED : EF_REASON_NONE;
+        verdict->reason = (uint8_t)(deciding.rank == EF_RANK_DEFAULT ? unlisted : EF_REASON_NONE);
     if (verdict->reason == EF_REASON_NONE && deciding.rank != EF_RANK_EXACT_VALUE)
         verdict->next_pass = values;
     else if (verdict->reason != EF_REASON_NONE && !refuses_stand_in(policy, deciding))
         verdict->next_pass = compilation->after_refusal;
 }
 
-void ef_variables_make(struct ef_nfa *nfa, const struct ef_compilation *compilation)
+static void decide_by_name(const void *context, const struct ef_label *labels, size_t count,
+                           union ef_verdict *verdict)
 {
-    struct compiler compiler = {
-        .policy = compilation->policy, .first_of_line = compilation->first_of_line, .nfa = nfa};
+    decide(context, labels, count, EF_REASON_NOT_ALLOWED, verdict);
+}
 
-    nfa->decide = decide;
+static void decide_for_tools(const void *context, const struct ef_label *labels, size_t count,
+                             union ef_verdict *verdict)
+{
+    decide(context, labels, count, EF_REASON_NONE, verdict);
+}
+
+static void make(struct ef_nfa *nfa, const struct ef_compilation *compilation, bool is_for_tools)
+{
+    const struct ef_policy *policy = compilation->policy;
+    struct compiler compiler = {.policy = policy,
+                                .first_of_line = compilation->first_of_line,
+                                .nfa = nfa,
+                                .is_for_tools = is_for_tools};
+
+    /* The rules are sorted by their keywords. */
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (policy->rules[i].keyword == EF_KEYWORD_DENY && compiler.denial_count++ == 0)
+            compiler.denials = &policy->rules[i];
+    }
+    nfa->decide = is_for_tools ? decide_for_tools : decide_by_name;
     nfa->initial.entry = (struct ef_entry_verdict){
         .rule = EF_NO_RULE,
         .reason = EF_REASON_MALFORMED,
@@ -359,6 +420,16 @@ void ef_variables_make(struct ef_nfa *nfa, const struct ef_compilation *compilat
     add_rules(&compiler);
     ef_interner_clear(&compiler.tail_keys);
     free(compiler.tails);
+}
+
+void ef_variables_make(struct ef_nfa *nfa, const struct ef_compilation *compilation)
+{
+    make(nfa, compilation, false);
+}
+
+void ef_tools_make(struct ef_nfa *nfa, const struct ef_compilation *compilation)
+{
+    make(nfa, compilation, true);
 }
 
 static void lead_into_values(const struct ef_tables *tables, uint16_t *cell, uint16_t values)
@@ -380,6 +451,8 @@ void ef_variables_lead_into_values(struct ef_tables *tables)
 
     ef_tables_walk(tables, tables->start[EF_START_OUTSIDER], equals, is_of_name);
     ef_tables_walk(tables, tables->start[EF_START_INSIDER], equals, is_of_name);
+    ef_tables_walk(tables, (uint32_t)ef_tables_start_of_tools(tables, ef_tables_size(tables)),
+                   equals, is_of_name);
     for (uint32_t state = 0; state < tables->states; state++) {
         if (is_of_name[state] && state < ef_tables_dense_states(tables)) {
             lead_into_values(tables, &tables->cells[state * tables->classes + equals], values);

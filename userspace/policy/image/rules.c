@@ -135,6 +135,7 @@ static bool has_sound_detail(enum ef_keyword keyword, const char *detail)
         return !detail || strcmp(detail, EF_FROM_TOOLS) == 0;
     case EF_KEYWORD_SEND:
         return detail && !ef_target_parse(detail, &(struct ef_target){0});
+    case EF_KEYWORD_APPROVE:
     case EF_KEYWORD_LEND:
     case EF_KEYWORD_FOUND:
         return detail && is_name(detail);

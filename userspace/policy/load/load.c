@@ -11,6 +11,7 @@
 #include "policy/lint/lint.h"
 #include "policy/load/container_grants.h"
 #include "policy/load/includes.h"
+#include "policy/load/opened.h"
 #include "policy/load/withheld.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/path_rules.h"
@@ -19,7 +20,8 @@ struct assembly {
     struct ef_diagnostics diagnostics;
     struct ef_policy_files files;
     struct ef_clauses clauses;
-    size_t written; /* the clauses that come before those of resolved programs */
+    size_t written;               /* the clauses that come before those of resolved programs */
+    struct ef_clauses found_code; /* owns the texts of some of `clauses` */
     struct ef_mounts mounts;
     struct ef_clause *sorted; /* one for each rule of the image */
 };
@@ -28,6 +30,7 @@ static void assembly_clear(struct assembly *assembly)
 {
     ef_policy_files_clear(&assembly->files);
     ef_clauses_clear(&assembly->clauses);
+    ef_clauses_clear(&assembly->found_code);
     ef_mounts_clear(&assembly->mounts);
     free(assembly->sorted);
 }
@@ -59,6 +62,9 @@ static int compare_clauses(const void *left, const void *right)
     const struct ef_rule *b = &((const struct ef_clause *)right)->rule;
     int order = ef_rule_compare(a, b);
 
+    /* A rule that is taken back in a running session must not take an equal one with it. */
+    if (order == 0)
+        order = (strcmp(a->file, EF_ALLOWED_FILE) == 0) - (strcmp(b->file, EF_ALLOWED_FILE) == 0);
     if (order == 0)
         order = strcmp(a->file, b->file);
     return order != 0 ? order : (a->line > b->line) - (a->line < b->line);
@@ -188,7 +194,7 @@ static struct ef_clause made_in(const char *file)
 }
 
 static void deny_withheld(struct assembly *assembly, const struct ef_load *load,
-                          const struct ef_policy *policy)
+                          const struct ef_policy *policy, const struct ef_policy *found)
 {
     EF_AUTO(ef_strings_clear)
     struct ef_strings names = ef_withheld_secrets(policy, load->withholds);
@@ -196,35 +202,81 @@ static void deny_withheld(struct assembly *assembly, const struct ef_load *load,
     for (size_t i = 0; i < names.count; i++) {
         EF_FREE char *pattern = ef_pattern_quote(names.items[i]);
 
-        ef_clauses_add(&assembly->clauses, made_in(EF_WITHHELD_FILE), EF_KEYWORD_DENY, pattern,
-                       NULL);
+        if (!ef_policy_find(found, EF_KEYWORD_ALLOW, pattern) &&
+            !ef_policy_find(found, EF_KEYWORD_LOCAL, pattern) &&
+            !ef_policy_find_grant(found, names.items[i]))
+            ef_clauses_add(&assembly->clauses, made_in(EF_WITHHELD_FILE), EF_KEYWORD_DENY, pattern,
+                           NULL);
+    }
+}
+
+static void add_rules(struct ef_clauses *clauses, const struct ef_rule *rules, size_t count,
+                      const char *file)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct ef_rule_words words = ef_rule_words(&rules[i]);
+
+        ef_clauses_add(clauses, made_in(file), rules[i].keyword, words.subject, words.detail);
     }
 }
 
 static void add_found(struct assembly *assembly, const struct ef_load *load,
-                      const struct ef_policy *policy)
+                      const struct ef_policy *found)
 {
-    EF_AUTO(ef_policy_clear) struct ef_policy found = {0};
+    struct ef_clauses *code = &assembly->found_code;
 
-    load->search(load->search_context, policy, &found);
-    for (size_t i = 0; i < found.rule_count; i++) {
-        const struct ef_rule_words words = ef_rule_words(&found.rules[i]);
+    for (const struct ef_rule *rule = found->rules; rule < found->rules + found->rule_count; rule++)
+        add_rules(rule->keyword == EF_KEYWORD_PROTECT && rule->path.from_tools ? code
+                                                                               : &assembly->clauses,
+                  rule, 1, EF_FOUND_FILE);
+    if (code->count > 0)
+        ef_resolve_protections(code, load->subject, &assembly->diagnostics);
+    for (size_t i = 0; i < code->count; i++)
+        *EF_APPEND(assembly->clauses.items, assembly->clauses.count) = code->items[i];
+}
 
-        ef_clauses_add(&assembly->clauses, made_in(EF_FOUND_FILE), found.rules[i].keyword,
-                       words.subject, words.detail);
-    }
+static enum ef_mode running_mode(const struct ef_load *load, const struct ef_policy *policy)
+{
+    enum ef_mode mode = policy->mode;
+
+    if (load->run_mode)
+        ef_mode_parse(load->run_mode, &mode);
+    return mode;
+}
+
+/* The paths of the allowed rules are real ones. A link that a tool has put there leads nowhere. */
+static int add_opened(struct assembly *assembly, const struct ef_load *load,
+                      struct ef_policy *policy)
+{
+    size_t count = assembly->clauses.count;
+
+    if (!ef_policy_judges_values(policy) || running_mode(load, policy) == EF_MODE_ENFORCE)
+        return 0;
+    ef_opened_names_resolve(&assembly->clauses, policy, &assembly->diagnostics);
+    if (assembly->diagnostics.errors > 0)
+        return -EINVAL;
+    if (load->allowed)
+        add_rules(&assembly->clauses, load->allowed->rules, load->allowed->rule_count,
+                  EF_ALLOWED_FILE);
+    return assembly->clauses.count > count ? make_policy(assembly, load, policy) : 0;
 }
 
 /* What depends on the caller's secrets is added once the written rules are known. */
 static int add_for_secrets(struct assembly *assembly, const struct ef_load *load,
                            struct ef_policy *policy)
 {
+    EF_AUTO(ef_policy_clear) struct ef_policy found = {0};
+    struct ef_policy as_run = *policy;
     size_t count = assembly->clauses.count;
 
-    if (load->withholds && ef_policy_seals(policy))
-        deny_withheld(assembly, load, policy);
+    as_run.mode = running_mode(load, policy);
     if (load->search && ef_policy_masks(policy))
-        add_found(assembly, load, policy);
+        load->search(load->search_context, &as_run, &found);
+    if (load->withholds && ef_policy_seals(policy))
+        deny_withheld(assembly, load, policy, &found);
+    add_found(assembly, load, &found);
+    if (assembly->diagnostics.errors > 0)
+        return -EINVAL;
     return assembly->clauses.count > count ? make_policy(assembly, load, policy) : 0;
 }
 
@@ -313,6 +365,8 @@ static int build(struct assembly *assembly, const struct ef_load *load, struct e
 
     if (result == 0)
         result = make_policy(assembly, load, policy);
+    if (result == 0)
+        result = add_opened(assembly, load, policy);
     if (result == 0)
         result = add_for_secrets(assembly, load, policy);
     if (result == 0)

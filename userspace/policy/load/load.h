@@ -33,11 +33,16 @@ struct ef_load {
     const char *agent;         /* of `run`: a command whose code a seal protects too; may be NULL */
     /* If not NULL, gets the paths of the files in the project that have a hidden bare name. */
     struct ef_strings *hidden_in_repository;
-    /* If not NULL and the policy masks, this searches for secrets, and adds rules to `found`. */
+    /*
+     * If not NULL and the policy masks, this searches for secrets, and adds rules to `found`. Only
+     * those that protect from tools are resolved. The policy has the mode that it will run in.
+     */
     void (*search)(void *context, const struct ef_policy *policy, struct ef_policy *found);
     void *search_context;
-    bool warn;   /* print warnings too */
-    bool werror; /* print warnings, and fail on them */
+    const char *run_mode;            /* of --mode, which leaves the image's as it is; may be NULL */
+    const struct ef_policy *allowed; /* rules to add if the policy judges values; may be NULL */
+    bool warn;                       /* print warnings too */
+    bool werror;                     /* print warnings, and fail on them */
     FILE *diagnostics;
     const char *mode;   /* of --mode, which acts as the includer's `mode` line; may be NULL */
     bool trusted_only;  /* refuse every file that others than root can write, named or not */

@@ -250,3 +250,16 @@ void ef_resolve_paths(struct ef_clauses *clauses, const struct ef_load *load,
     if (load->subject == EF_SUBJECT_CALLER)
         guard_behind_links(&resolver, load->hidden_in_repository);
 }
+
+void ef_resolve_protections(struct ef_clauses *clauses, enum ef_subject subject,
+                            struct ef_diagnostics *diagnostics)
+{
+    EF_AUTO(resolver_clear)
+    struct resolver resolver = {.clauses = clauses, .subject = subject, .diagnostics = diagnostics};
+    EF_FREE struct ef_clause *written = EF_TAKE(clauses->items);
+    size_t count = clauses->count;
+
+    clauses->count = 0;
+    for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++)
+        resolve_protection(&resolver, written[i]);
+}

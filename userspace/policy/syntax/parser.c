@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "automaton/pattern.h"
+#include "base/digest.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "policy/syntax/line.h"
@@ -272,6 +273,19 @@ static void parse_secret(const struct ef_line *line)
     }
 }
 
+static void parse_approval(const struct ef_line *line)
+{
+    const struct ef_word *digest = &line->words[line->count - 1];
+
+    if (line->count != 2 || line->words->name_length < line->words->length ||
+        line->words->length == 0 || digest->length != EF_DIGEST_LENGTH ||
+        strspn(digest->bytes, "0123456789abcdef") != EF_DIGEST_LENGTH)
+        ef_line_refuse(line, digest,
+                       "write 'approve NAME DIGEST'; `envfence allow server NAME` makes that line");
+    else
+        ef_line_add_rule(line, line->words, EF_KEYWORD_APPROVE, line->words->bytes, digest->bytes);
+}
+
 static void parse_mode(const struct ef_line *line)
 {
     struct ef_document *document = line->document;
@@ -349,6 +363,8 @@ static void parse_words(const struct ef_line *line)
         ef_path_line_parse(line, keyword);
     else if (keyword == EF_KEYWORD_SEND)
         ef_send_line_parse(line);
+    else if (keyword == EF_KEYWORD_APPROVE)
+        parse_approval(line);
     else if (keyword == EF_KEYWORD_SECRET)
         parse_secret(line);
     else if (!ef_mistakes_check_line(line->diagnostics, line->words, line->count, keyword))

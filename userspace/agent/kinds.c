@@ -1,0 +1,82 @@
+#include "agent/kinds.h"
+
+#include <stdlib.h>
+
+#include "automaton/pattern.h"
+#include "base/file.h"
+#include "policy/resolve/programs.h"
+
+const struct ef_agent_kind ef_agent_kinds[] = {
+    {"claude",
+     "CLAUDE_CONFIG_DIR",
+     ".",
+     {".claude.json"},
+     {".mcp.json"},
+     .servers_key = "mcpServers"},
+    {"codex",
+     "CODEX_HOME",
+     ".codex",
+     {"config.toml"},
+     {".codex/config.toml"},
+     "mcp_servers",
+     .expands_nothing = true},
+    {"gemini",
+     "GEMINI_CLI_HOME",
+     ".",
+     {".gemini/settings.json"},
+     {".gemini/settings.json"},
+     "mcpServers",
+     .expands_bare_names = true},
+    {"opencode",
+     "XDG_CONFIG_HOME",
+     ".config",
+     {"opencode/opencode.json", "opencode/opencode.jsonc", "opencode/config.json"},
+     {"opencode.json", "opencode.jsonc", ".opencode/opencode.json"},
+     .servers_key = "mcp"},
+    {"copilot",
+     "COPILOT_HOME",
+     ".copilot",
+     {"mcp-config.json"},
+     {".mcp.json", ".github/mcp.json"},
+     "mcpServers",
+     .expands_bare_names = true},
+    {"aider", .is_python = true},
+    {0},
+};
+
+const struct ef_agent_kind *ef_agent_kind_of(const char *command)
+{
+    for (const struct ef_agent_kind *kind = ef_agent_kinds; kind->command; kind++) {
+        if (strcmp(kind->command, basename(command)) == 0)
+            return kind;
+    }
+    return NULL;
+}
+
+char *ef_agent_users_file(const struct ef_agent_kind *kind, const char *name)
+{
+    const char *moved = kind->variable ? getenv(kind->variable) : NULL;
+    EF_FREE char *relative =
+        strcmp(kind->folder, ".") == 0 ? ef_strdup(name) : ef_format("%s/%s", kind->folder, name);
+
+    return moved && *moved ? ef_format("%s/%s", moved, name) : ef_path_at_home(relative);
+}
+
+const char *ef_agent_behind_launcher(char *const *command)
+{
+    static const char *const packages[][2] = {
+        {"@anthropic-ai/claude-code*", "claude"}, {"@openai/codex*", "codex"},
+        {"@google/gemini-cli*", "gemini"},        {"opencode-ai*", "opencode"},
+        {"@github/copilot*", "copilot"},          {"aider-chat*", "aider"}};
+
+    for (char *const *word = command + 1; ef_program_runs_anything(*command) && *word; word++) {
+        for (size_t i = 0; i < EF_COUNT(packages); i++) {
+            if (ef_pattern_matches(packages[i][0], *word) || strcmp(packages[i][1], *word) == 0)
+                return packages[i][1];
+        }
+        /* `pnpm dlx` and `npm exec` have one more word before the package. */
+        if (**word != '-' && strcmp(*word, "dlx") != 0 && strcmp(*word, "exec") != 0)
+            break;
+    }
+    return NULL;
+}

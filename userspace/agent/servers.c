@@ -1,0 +1,258 @@
+#include "agent/servers.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/config_file.h"
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/path.h"
+
+#define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define NAME_SIZE_MAX 60
+#define TEXTS_MAX 200 /* words, or variables, of one entry */
+
+struct reading {
+    const struct ef_agent_kind *kind;
+    const char *file;
+    bool is_projects;
+    struct ef_servers *servers;
+};
+
+static void clear_texts(struct ef_server_text *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(texts[i].name);
+        free(texts[i].value);
+        ef_strings_clear(&texts[i].references);
+    }
+    free(texts);
+}
+
+void ef_servers_clear(struct ef_servers *servers)
+{
+    for (struct ef_server *server = servers->items; server < servers->items + servers->count;
+         server++) {
+        free(server->name);
+        free(server->file);
+        free(server->digest);
+        free(server->url);
+        clear_texts(server->words, server->word_count);
+        clear_texts(server->variables, server->variable_count);
+        ef_strings_clear(&server->references);
+    }
+    free(servers->items);
+    *servers = (struct ef_servers){0};
+}
+
+/* Returns the length of what comes before a reference's name, or 0 if none starts here. */
+static size_t measure_lead(const struct ef_agent_kind *kind, const char *at)
+{
+    static const char *const leads[] = {"${env:", "{env:", "${", "$"};
+
+    for (size_t i = 0; !kind->expands_nothing && i < EF_COUNT(leads) - !kind->expands_bare_names;
+         i++) {
+        size_t length = strlen(leads[i]);
+
+        if (strncmp(at, leads[i], length) == 0 && strspn(at + length, NAME_BYTES) > 0)
+            return length;
+    }
+    return 0;
+}
+
+static void expand(const struct ef_agent_kind *kind, const char *at, struct ef_server_text *text)
+{
+    size_t size = 0;
+    FILE *out = ef_open_memstream(&text->value, &size);
+
+    while (*at) {
+        size_t lead = measure_lead(kind, at);
+        EF_FREE char *name = lead ? ef_copy(at + lead, strspn(at + lead, NAME_BYTES)) : NULL;
+
+        if (!name) {
+            fputc(*at++, out);
+            continue;
+        }
+
+        const char *after = at + lead + strlen(name);
+        const char *end = lead > 1 ? strchrnul(after, '}') : after;
+        const char *value = getenv(name);
+
+        /* One that is not set gives nothing away, and a hostile file could have millions. */
+        if (value || text->references.count < TEXTS_MAX)
+            ef_strings_add_once(&text->references, name);
+        if (value)
+            fputs(value, out);
+        else if (lead > 1 && strncmp(after, ":-", 2) == 0)
+            fwrite(after + 2, 1, (size_t)(end - after - 2), out);
+        at = end + (lead > 1 && *end);
+    }
+    fclose(out);
+}
+
+static void add_references(struct ef_server *server, const struct ef_server_text *text)
+{
+    for (size_t i = 0; i < text->references.count; i++)
+        ef_strings_add_once(&server->references, text->references.items[i]);
+}
+
+/* OpenCode's `command` is a list, and has the arguments too. */
+static void read_words(const struct ef_agent_kind *kind, const json_t *words,
+                       struct ef_server *server)
+{
+    for (size_t i = 0; i < (json_is_array(words) ? json_array_size(words) : 1); i++) {
+        const char *word =
+            json_string_value(json_is_array(words) ? json_array_get(words, i) : words);
+
+        if (word && server->word_count < TEXTS_MAX) {
+            struct ef_server_text *text = EF_APPEND(server->words, server->word_count);
+
+            expand(kind, word, text);
+            add_references(server, text);
+        }
+    }
+}
+
+static struct ef_server_text *add_variable(struct ef_server *server, const char *name)
+{
+    if (!name || !*name || strchr(name, '=') || strchr(name, '/') ||
+        server->variable_count == TEXTS_MAX)
+        return NULL;
+
+    struct ef_server_text *text = EF_APPEND(server->variables, server->variable_count);
+
+    text->name = ef_strdup(name);
+    return text;
+}
+
+static void read_variables(const struct ef_agent_kind *kind, json_t *entry,
+                           struct ef_server *server)
+{
+    json_t *variables = json_object_get(entry, "env");
+    const char *name = NULL;
+    json_t *value = NULL;
+    size_t index = 0;
+
+    variables = variables ? variables : json_object_get(entry, "environment");
+    json_object_foreach (variables, name, value) {
+        struct ef_server_text *text = json_is_string(value) ? add_variable(server, name) : NULL;
+
+        if (text) {
+            expand(kind, json_string_value(value), text);
+            add_references(server, text);
+        }
+    }
+    /* Codex passes these on as they are. */
+    json_array_foreach (json_object_get(entry, "env_vars"), index, value) {
+        struct ef_server_text *text = add_variable(
+            server,
+            json_string_value(json_is_object(value) ? json_object_get(value, "name") : value));
+
+        if (text) {
+            text->value = ef_strdup(getenv(text->name) ? getenv(text->name) : "");
+            ef_strings_add(&text->references, text->name);
+            add_references(server, text);
+        }
+    }
+}
+
+/* Of a server that is reached over HTTP. Codex names whole variables, in keys of its own. */
+static void read_request(const struct ef_agent_kind *kind, json_t *entry, struct ef_server *server)
+{
+    const char *url = *ef_json_string(entry, "httpUrl") ? "httpUrl" : "url";
+    json_auto_t *texts = json_pack("{s:s}", "", ef_json_string(entry, url));
+    json_auto_t *names = json_pack("{s:s}", "", ef_json_string(entry, "bearer_token_env_var"));
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    server->url = *ef_json_string(entry, url) ? ef_strdup(ef_json_string(entry, url)) : NULL;
+    json_object_update(texts, json_object_get(entry, "headers"));
+    json_object_update(names, json_object_get(entry, "env_http_headers"));
+    json_object_foreach (texts, key, value) {
+        struct ef_server_text *text = ef_alloc(1, sizeof(*text));
+
+        expand(kind, json_is_string(value) ? json_string_value(value) : "", text);
+        add_references(server, text);
+        clear_texts(text, 1);
+    }
+    json_object_foreach (names, key, value) {
+        const char *name = json_string_value(value);
+
+        if (name && *name && !name[strspn(name, NAME_BYTES)])
+            ef_strings_add_once(&server->references, name);
+    }
+}
+
+static char *plain_name(const char *name)
+{
+    char *plain = ef_copy(*name ? name : "_", *name ? strnlen(name, NAME_SIZE_MAX) : 1);
+
+    for (char *at = plain; *at; at++) {
+        if (!strchr(at == plain ? NAME_BYTES : NAME_BYTES "-.", *at))
+            *at = '_';
+    }
+    return plain;
+}
+
+static void read_entries(const struct reading *reading, json_t *settings)
+{
+    const char *name = NULL;
+    json_t *entry = NULL;
+
+    json_object_foreach (json_object_get(settings, reading->kind->servers_key), name, entry) {
+        if (!json_is_object(entry) || json_is_false(json_object_get(entry, "enabled")))
+            continue;
+
+        EF_FREE char *written = json_dumps(entry, JSON_COMPACT | JSON_SORT_KEYS);
+        struct ef_server *server = EF_APPEND(reading->servers->items, reading->servers->count);
+
+        *server = (struct ef_server){.name = plain_name(name),
+                                     .file = ef_strdup(reading->file),
+                                     .digest = ef_digest(written ? written : ""),
+                                     .is_projects = reading->is_projects};
+        read_words(reading->kind, json_object_get(entry, "command"), server);
+        if (server->word_count > 0)
+            read_words(reading->kind, json_object_get(entry, "args"), server);
+        read_variables(reading->kind, entry, server);
+        read_request(reading->kind, entry, server);
+    }
+}
+
+/* Claude Code keeps the servers that the user adds for one project in the user's own file. */
+static void read_users_file(const struct reading *reading, const char *here)
+{
+    json_auto_t *settings = ef_config_read(reading->file);
+    const json_t *projects = json_object_get(settings, "projects");
+    EF_FREE char *top = ef_repository_around(here);
+
+    read_entries(reading, settings);
+    read_entries(reading, json_object_get(projects, here));
+    if (top && strcmp(top, here) != 0)
+        read_entries(reading, json_object_get(projects, top));
+}
+
+void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *servers)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings read = {0};
+    EF_FREE char *folder = getcwd(NULL, 0);
+
+    for (size_t i = 0; folder && i < EF_AGENT_FILES_MAX && kind->users_files[i]; i++) {
+        EF_FREE char *path = ef_agent_users_file(kind, kind->users_files[i]);
+        EF_FREE char *real = path ? realpath(path, NULL) : NULL;
+
+        if (real) {
+            ef_strings_add(&read, real);
+            read_users_file(&(struct reading){kind, path, false, servers}, folder);
+        }
+    }
+    for (; folder && strchr(folder, '/'); *strrchr(folder, '/') = '\0') {
+        for (size_t i = 0; i < EF_AGENT_FILES_MAX && kind->projects_files[i]; i++) {
+            EF_FREE char *path = ef_format("%s/%s", folder, kind->projects_files[i]);
+            EF_FREE char *real = realpath(path, NULL);
+            json_auto_t *settings =
+                real && !ef_strings_have(&read, real) ? ef_config_read(real) : NULL;
+
+            read_entries(&(struct reading){kind, path, true, servers}, settings);
+        }
+    }
+}

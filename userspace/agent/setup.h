@@ -1,0 +1,67 @@
+/*
+ * What `run` prepares for its command under a policy that judges values: the settings that come in,
+ * and for a known agent its MCP servers, its key helpers and what its model is told.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "agent/kinds.h"
+#include "policy/compile/compile.h"
+#include "secrets/search.h"
+
+/* Names a FIFO with the fence's events, for `why` in a sandbox that lets it reach no socket. */
+#define EF_WHY_VARIABLE "ENVFENCE_WHY"
+
+struct ef_setup {
+    const struct ef_agent_kind *kind; /* NULL for any other command, and inside a fence */
+    /* Valid while rules are being added. */
+    const struct ef_policy *policy;
+    struct ef_policy *found;
+    struct ef_secret_search *search;
+    struct ef_compiler compiler;
+    /* The results. */
+    struct ef_strings entries;       /* to set for the command */
+    struct ef_strings not_for_agent; /* granted names for which it gets a stand-in, or nothing */
+    /*
+     * Names that the agent must not have as its tools do, or does not pass on. A script, which each
+     * tool's shell runs first, sets them.
+     */
+    struct ef_strings for_tools;
+    struct ef_strings stand_ins_for_tools;
+    struct ef_set code;           /* PATHs to protect from tools */
+    struct ef_strings unapproved; /* the names of servers and helpers that wait for approval */
+    json_t *helpers;              /* by a setting's name: its "pipe", "words" and "search" path */
+    char *why_pipe;               /* see EF_WHY_VARIABLE; may be NULL */
+    bool has_holding_servers;
+    bool needs_launchers;
+};
+
+void ef_setup_clear(struct ef_setup *setup);
+
+/* After the search. `kind` has been set. */
+void ef_setup_add_rules(struct ef_setup *setup, const struct ef_policy *policy,
+                        struct ef_secret_search *search, struct ef_policy *found);
+
+/* Once the fence stands: starts the processes that answer the FIFOs. */
+void ef_setup_serve(const struct ef_setup *setup, uint64_t fence);
+
+/* The rest is for the files of this folder. */
+
+/* Whether an entry of the caller's would reach tools as it is, were there no MCP server. */
+bool ef_setup_lets_in(struct ef_setup *setup, const char *entry);
+
+bool ef_setup_is_approved(const struct ef_setup *setup, const char *digest);
+
+/* Grants a name or a path to the agent, and to one command line of its unless that is NULL. */
+void ef_setup_grant(struct ef_setup *setup, const char *subject, const char *command_line);
+
+/* Has the command start with this entry, whatever the caller's. */
+void ef_setup_set(struct ef_setup *setup, const char *name, const char *value);
+
+/* The variable that names the script for tools' shells. */
+const char *ef_setup_script_variable(const struct ef_setup *setup);
+
+/* In server_rules.c and variable_rules.c, and called in this order. */
+void ef_setup_add_servers(struct ef_setup *setup);
+void ef_setup_add_variables(struct ef_setup *setup);
