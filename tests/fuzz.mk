@@ -11,7 +11,7 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter userspace/base/% userspace/automaton/% userspace/policy/% userspace/advice/% \
-                         userspace/secrets/% userspace/bindings/% %/control/request.c,$(SOURCES)) \
+                         userspace/secrets/% userspace/bindings/% %/control/request.c %/agent/toml.c %/agent/config_file.c,$(SOURCES)) \
                 $(addprefix userspace/broker/,client.c graphql.c request.c rules.c scrub.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_QUICK_RUNS := 60000

@@ -21,10 +21,10 @@ suite/remaining: $(RELEASED)
 suite/remaining suite/stress: suite/%: prepare-tests
 	@$(RUN_TESTS) --$* $(TESTS)
 
-suite/agents:
+suite/agents: deb
 	@tools/install-deps build guest root agents
 	+@$(SUBMAKE) all test-programs
-	@BUILD=$(BUILD) ON='$(ON)' TESTS='$(TESTS)' tests/agents/run
+	@BUILD=$(BUILD) DEB=$(DEB) ON='$(ON)' TESTS='$(TESTS)' tests/agents/run
 
 suite/toolchains suite/sealed suite/learn: suite/%:
 	@tools/install-deps build test guest root

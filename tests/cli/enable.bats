@@ -82,8 +82,8 @@ snapshot() {
     run mine EDITOR='echo "allow MY_FLAG" >>' edit claude
     expect 0 Saved
     grep -qx 'include claude-code-sealed' .config/envfence/policies/claude.policy
-    mine check .config/envfence/policies/claude.policy MY_FLAG=1
-    run mine check claude-code-sealed MY_FLAG=1
+    mine check .config/envfence/policies/claude.policy MY_FLAG=word
+    run mine check claude-code-sealed MY_FLAG=word
     expect 1
     mine EDITOR=true edit make
     grep -qx 'include agent sealed' .config/envfence/policies/make.policy

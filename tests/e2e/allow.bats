@@ -25,7 +25,8 @@ serve() {
     rm -f "$1"
     start_in "$BOX" python3 -c 'import os, socket, sys
 server = socket.socket(socket.AF_UNIX); os.umask(0); server.bind(sys.argv[1]); server.listen()
-while True: server.accept()[0].send(b"served\n")' "$1"
+clients = []
+while True: clients.append(server.accept()[0]); clients[-1].send(b"served\n"); clients[-1].shutdown(socket.SHUT_WR)' "$1"
     eventually test -S "$1"
 }
 
@@ -244,7 +245,7 @@ END
 @test "model: the agent is told, its reader is kept from its log-in, and why works with no socket" {
     save ../.claude/.credentials.json "{\"accessToken\": \"$SECRET\"}"
     save ../.bashrc ''
-    run agent 'cat /proc/$$/cmdline | tr "\0" "\n" | grep -v "^cat"; tool "echo >>~/.bashrc; unshare -Urm sh -c \"mount -t tmpfs none /run/envfence; envfence why\""'
+    run agent 'echo "$OPTIONS"; tool "echo >>~/.bashrc; unshare -Urm sh -c \"mount -t tmpfs none /run/envfence; envfence why .bashrc\""'
     assert_says 'is a stand-in for a secret'
     assert_says "\"Read(/$HER_HOME/.claude/.credentials.json)\""
     assert_line "  type:    envfence allow $HER_HOME/.bashrc"
@@ -286,12 +287,12 @@ END
     save ../.aws/credentials '[default]' 'aws_access_key_id = AKIAQ3EGRZ7PL4NTED2X' "aws_secret_access_key = $AWS_SECRET"
     local aws='curl -sS --aws-sigv4 aws:amz:us-east-1:s3 -u "$(sed -n "s/.*= //p" ~/.aws/credentials | paste -sd :)" https://s3.amazonaws.com/bucket'
     start_tool
-    ask "$aws; ssh stranger.example echo logged in"
+    ask "$aws; ssh -n stranger.example echo logged in"
     refute_says 'logged in'
     assert_received
     follow_advice 'ssh stranger.example'
     allow --yes aws
-    ask "$aws; ssh stranger.example echo logged in"
+    ask "$aws; ssh -n stranger.example echo logged in"
     assert_line 'logged in'
     assert_received 'GET s3.amazonaws.com/bucket'
 }

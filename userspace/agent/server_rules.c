@@ -192,7 +192,8 @@ static bool shadows(const struct candidate *project, const struct candidate *use
     return project->server->is_projects && !project->is_trusted && !user->server->is_projects &&
            strcmp(project->server->digest, user->server->digest) != 0 &&
            (user->has_secret || user->code.uses_docker) &&
-           (strcmp(project->server->name, user->server->name) == 0 ||
+           (project->server->is_unreadable ||
+            strcmp(project->server->name, user->server->name) == 0 ||
             (project->command_line && user->command_line &&
              ef_pattern_overlaps(project->command_line, user->command_line)));
 }

@@ -1,12 +1,14 @@
 #include "agent/servers.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/config_file.h"
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "policy/resolve/found_files.h"
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define NAME_SIZE_MAX 60
@@ -85,15 +87,10 @@ static void expand(const struct ef_agent_kind *kind, const char *at, struct ef_s
             fputs(value, out);
         else if (lead > 1 && strncmp(after, ":-", 2) == 0)
             fwrite(after + 2, 1, (size_t)(end - after - 2), out);
-        at = end + (lead > 1 && *end);
+        /* A default may hold a reference too. */
+        at = memchr(after, '$', (size_t)(end - after)) ? after : end + (lead > 1 && *end);
     }
     fclose(out);
-}
-
-static void add_references(struct ef_server *server, const struct ef_server_text *text)
-{
-    for (size_t i = 0; i < text->references.count; i++)
-        ef_strings_add_once(&server->references, text->references.items[i]);
 }
 
 /* OpenCode's `command` is a list, and has the arguments too. */
@@ -104,12 +101,8 @@ static void read_words(const struct ef_agent_kind *kind, const json_t *words,
         const char *word =
             json_string_value(json_is_array(words) ? json_array_get(words, i) : words);
 
-        if (word && server->word_count < TEXTS_MAX) {
-            struct ef_server_text *text = EF_APPEND(server->words, server->word_count);
-
-            expand(kind, word, text);
-            add_references(server, text);
-        }
+        if (word && server->word_count < TEXTS_MAX)
+            expand(kind, word, EF_APPEND(server->words, server->word_count));
     }
 }
 
@@ -137,10 +130,8 @@ static void read_variables(const struct ef_agent_kind *kind, json_t *entry,
     json_object_foreach (variables, name, value) {
         struct ef_server_text *text = json_is_string(value) ? add_variable(server, name) : NULL;
 
-        if (text) {
+        if (text)
             expand(kind, json_string_value(value), text);
-            add_references(server, text);
-        }
     }
     /* Codex passes these on as they are. */
     json_array_foreach (json_object_get(entry, "env_vars"), index, value) {
@@ -151,34 +142,37 @@ static void read_variables(const struct ef_agent_kind *kind, json_t *entry,
         if (text) {
             text->value = ef_strdup(getenv(text->name) ? getenv(text->name) : "");
             ef_strings_add(&text->references, text->name);
-            add_references(server, text);
         }
     }
 }
 
-/* Of a server that is reached over HTTP. Codex names whole variables, in keys of its own. */
-static void read_request(const struct ef_agent_kind *kind, json_t *entry, struct ef_server *server)
+static void find_references(const struct ef_agent_kind *kind, const char *written,
+                            struct ef_server *server)
 {
-    const char *url = *ef_json_string(entry, "httpUrl") ? "httpUrl" : "url";
-    json_auto_t *texts = json_pack("{s:s}", "", ef_json_string(entry, url));
-    json_auto_t *names = json_pack("{s:s}", "", ef_json_string(entry, "bearer_token_env_var"));
+    struct ef_server_text *text = ef_alloc(1, sizeof(*text));
+
+    expand(kind, written, text);
+    for (size_t i = 0; i < text->references.count; i++)
+        ef_strings_add_once(&server->references, text->references.items[i]);
+    clear_texts(text, 1);
+}
+
+/* Codex names whole variables, in keys of its own. */
+static void read_named_variables(json_t *entry, struct ef_server *server)
+{
+    json_auto_t *names = json_pack("[s]", ef_json_string(entry, "bearer_token_env_var"));
     const char *key = NULL;
     json_t *value = NULL;
+    size_t index = 0;
 
-    server->url = *ef_json_string(entry, url) ? ef_strdup(ef_json_string(entry, url)) : NULL;
-    json_object_update(texts, json_object_get(entry, "headers"));
-    json_object_update(names, json_object_get(entry, "env_http_headers"));
-    json_object_foreach (texts, key, value) {
-        struct ef_server_text *text = ef_alloc(1, sizeof(*text));
+    json_object_foreach (json_object_get(entry, "env_http_headers"), key, value)
+        json_array_append(names, value);
+    json_array_extend(names, json_object_get(entry, "env_vars"));
+    json_array_foreach (names, index, value) {
+        const char *name =
+            json_string_value(json_is_object(value) ? json_object_get(value, "name") : value);
 
-        expand(kind, json_is_string(value) ? json_string_value(value) : "", text);
-        add_references(server, text);
-        clear_texts(text, 1);
-    }
-    json_object_foreach (names, key, value) {
-        const char *name = json_string_value(value);
-
-        if (name && *name && !name[strspn(name, NAME_BYTES)])
+        if (name && getenv(name))
             ef_strings_add_once(&server->references, name);
     }
 }
@@ -200,9 +194,13 @@ static void read_entries(const struct reading *reading, json_t *settings)
     json_t *entry = NULL;
 
     json_object_foreach (json_object_get(settings, reading->kind->servers_key), name, entry) {
-        if (!json_is_object(entry) || json_is_false(json_object_get(entry, "enabled")))
+        /* Not every agent heeds that key, so a project cannot hide an entry with it. */
+        if (!json_is_object(entry) ||
+            (!reading->is_projects && json_is_false(json_object_get(entry, "enabled"))))
             continue;
 
+        const char *url =
+            ef_json_string(entry, json_object_get(entry, "httpUrl") ? "httpUrl" : "url");
         EF_FREE char *written = json_dumps(entry, JSON_COMPACT | JSON_SORT_KEYS);
         struct ef_server *server = EF_APPEND(reading->servers->items, reading->servers->count);
 
@@ -214,7 +212,9 @@ static void read_entries(const struct reading *reading, json_t *settings)
         if (server->word_count > 0)
             read_words(reading->kind, json_object_get(entry, "args"), server);
         read_variables(reading->kind, entry, server);
-        read_request(reading->kind, entry, server);
+        server->url = *url ? ef_strdup(url) : NULL;
+        read_named_variables(entry, server);
+        find_references(reading->kind, written ? written : "", server);
     }
 }
 
@@ -229,6 +229,23 @@ static void read_users_file(const struct reading *reading, const char *here)
     read_entries(reading, json_object_get(projects, here));
     if (top && strcmp(top, here) != 0)
         read_entries(reading, json_object_get(projects, top));
+}
+
+/* The agent may well read what cannot be read here. */
+static void read_projects_file(const struct reading *reading)
+{
+    json_auto_t *settings = ef_config_read(reading->file);
+    EF_FREE char *text = settings ? NULL : ef_dependency_read(reading->file);
+    struct stat file;
+
+    read_entries(reading, settings);
+    if (!settings && stat(reading->file, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
+        *EF_APPEND(reading->servers->items, reading->servers->count) =
+            (struct ef_server){.name = ef_strdup("unreadable-settings"),
+                               .file = ef_strdup(reading->file),
+                               .digest = ef_digest(text ? text : reading->file),
+                               .is_projects = true,
+                               .is_unreadable = true};
 }
 
 void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *servers)
@@ -249,10 +266,9 @@ void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *server
         for (size_t i = 0; i < EF_AGENT_FILES_MAX && kind->projects_files[i]; i++) {
             EF_FREE char *path = ef_format("%s/%s", folder, kind->projects_files[i]);
             EF_FREE char *real = realpath(path, NULL);
-            json_auto_t *settings =
-                real && !ef_strings_have(&read, real) ? ef_config_read(real) : NULL;
 
-            read_entries(&(struct reading){kind, path, true, servers}, settings);
+            if (real && !ef_strings_have(&read, real))
+                read_projects_file(&(struct reading){kind, path, true, servers});
         }
     }
 }

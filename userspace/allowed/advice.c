@@ -14,7 +14,7 @@
 #define COMMAND_START "`envfence allow "
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* See ef_answer_remedy in the broker. */
+/* See ef_rules_remedy in the broker. */
 static void advise_on_request(const char *sentence, struct ef_strings *words)
 {
     const char *subject = strstr(sentence, COMMAND_START);

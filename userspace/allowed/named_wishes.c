@@ -249,7 +249,10 @@ static void describe_server(const struct ef_server *server, FILE *out)
     EF_FREE char *text = NULL;
 
     host = at ? at + 1 : host;
-    if (server->word_count > 0)
+    if (server->is_unreadable)
+        text =
+            ef_strdup("stands for the whole file, which is not valid and could name any variable");
+    else if (server->word_count > 0)
         text = ef_format("runs %s", server->words->value);
     else
         text = ef_format("is at %.*s", (int)strcspn(host, "/?"), host);

@@ -29,20 +29,3 @@ void ef_answer_report(const char *sentence)
 
     ef_query_mask((uint64_t)ef_json_number(settings, "fence"), EF_MASK_REPORT, 0, (long)sentence);
 }
-
-/* A tool has chosen the target, and the user will paste the command into a shell. */
-char *ef_answer_remedy(const char *subject, const char *target)
-{
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789 -._~/%@:+,=";
-    json_auto_t *settings = ef_settings_get();
-
-    if (subject[strspn(subject, plain)] || strchr(subject, ' ') || target[strspn(target, plain)])
-        return ef_strdup("");
-    if (json_is_true(json_object_get(settings, "takes_allow")))
-        return ef_format(
-            " Its owner can allow that, outside the fence, with `envfence allow %s '%s'`.", subject,
-            target);
-    return ef_format(" Its owner can allow that with the policy line `send %s to \"%s\"`.", subject,
-                     target);
-}

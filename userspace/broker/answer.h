@@ -12,6 +12,3 @@ void ef_answer_send(const struct ef_client_connection *client, int status, const
 
 /* Makes an event of it, which `envfence why` shows. */
 void ef_answer_report(const char *sentence);
-
-/* Returns a sentence that tells how to allow a target, with a blank before it; or "". */
-char *ef_answer_remedy(const char *subject, const char *target);

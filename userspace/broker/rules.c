@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "broker/answer.h"
 #include "broker/graphql.h"
 #include "secrets/escapes.h"
 
@@ -119,8 +118,9 @@ static char *advise(const struct question *question)
         !json_is_true(json_object_get(question->credential, "is_named")))
         return ef_format("%s: that secret belongs to another host, and is not sent here.", target);
 
-    EF_FREE char *remedy =
-        ef_target_parse(target, &base) ? ef_strdup("") : ef_answer_remedy(subject, target);
+    EF_FREE char *remedy = ef_target_parse(target, &base)
+                               ? ef_strdup("")
+                               : ef_rules_remedy(question->settings, subject, target);
 
     return ef_format("%s is not among the requests that this secret is sent with.%s", target,
                      remedy);
@@ -207,4 +207,20 @@ char *ef_rules_judge(const json_t *settings, const json_t *credential,
     if (strcmp(request->method, "POST") == 0 && is_allowed(&as_graphql))
         return judge_graphql(as_graphql, request);
     return advise(&question);
+}
+
+/* A tool has chosen the target, and the user will paste the command into a shell. */
+char *ef_rules_remedy(const json_t *settings, const char *subject, const char *target)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789 -._~/%@:+,=";
+
+    if (subject[strspn(subject, plain)] || strchr(subject, ' ') || target[strspn(target, plain)])
+        return ef_strdup("");
+    if (json_is_true(json_object_get(settings, "takes_allow")))
+        return ef_format(
+            " Its owner can allow that, outside the fence, with `envfence allow %s '%s'`.", subject,
+            target);
+    return ef_format(" Its owner can allow that with the policy line `send %s to \"%s\"`.", subject,
+                     target);
 }

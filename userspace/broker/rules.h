@@ -15,3 +15,6 @@ char *ef_rules_judge(const json_t *settings, const json_t *credential,
 /* Whether the credential has a route to this server, for this service or, if that is NULL, any. */
 const json_t *ef_rules_find_route(const json_t *credential, const char *service,
                                   const struct ef_origin_server *server);
+
+/* Returns a sentence that tells how to allow a target, with a blank before it; or "". */
+char *ef_rules_remedy(const json_t *settings, const char *subject, const char *target);

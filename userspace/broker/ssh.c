@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "broker/answer.h"
 #include "broker/programs.h"
+#include "broker/rules.h"
 #include "policy/target.h"
 
 #define WORD_BYTES EF_HOST_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -125,7 +125,7 @@ char *ef_ssh_serve(struct ef_client_connection *client, const json_t *settings, 
     if (!remote) {
         EF_FREE char *target = ef_format("%s%s%s", ef_json_string(call, "user"),
                                          *ef_json_string(call, "user") ? "@" : "", host);
-        EF_FREE char *remedy = ef_answer_remedy("@ssh", target);
+        EF_FREE char *remedy = ef_rules_remedy(settings, "@ssh", target);
 
         return ef_format(
             "The SSH keys serve only git's commands as the user git, and not a log-in at %s.%s",

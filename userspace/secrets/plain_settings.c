@@ -20,7 +20,8 @@ static const char *const usual_words[] = {
     "auto", "always", "never", "default", "all", "strict", "latest", "stable", "nightly", "lts",
     "development", "dev", "test", "testing", "staging", "production", "prod", "local", "localhost",
     "debug", "release", "trace", "info", "warn", "warning", "error", "fatal", "verbose", "quiet",
-    "silent", "full", "json", "text", "plain", "utf-8", "utf8", "c", "utc", "light", "dark", NULL};
+    "silent", "full", "json", "text", "plain", "utf-8", "utf8", "c", "utc", "light", "dark",
+    "ignore", "sccache", "ccache", NULL};
 
 /* All are matched in capitals, since npm reads its variables in either case. */
 static const char *const registries[] = {
@@ -28,9 +29,13 @@ static const char *const registries[] = {
     "BUN_CONFIG_REGISTRY", "COREPACK_NPM_REGISTRY", "JSR_URL", "*NODEJS_ORG_MIRROR",
     "PIP_FIND_LINKS", "PIPENV_PYPI_MIRROR", "UV_INDEX", "UV_DEFAULT_INDEX", "UV_FIND_LINKS",
     "UV_*_MIRROR", "PDM_PYPI_URL", "POETRY_REPOSITORIES_*_URL", "TWINE_REPOSITORY_URL",
-    "CONDA_CHANNELS", "CONDA_CHANNEL_ALIAS", "CARGO_REGISTRIES_*_INDEX", "RUSTUP_DIST_SERVER",
+    "CONDA_CHANNEL_ALIAS", "CARGO_REGISTRIES_*_INDEX", "RUSTUP_DIST_SERVER",
     "RUSTUP_UPDATE_ROOT", "BUNDLE_MIRROR__*", "HEX_MIRROR", "PUB_HOSTED_URL", "HF_ENDPOINT",
     "FLUTTER_STORAGE_BASE_URL", "MVNW_REPOURL", "PLAYWRIGHT_DOWNLOAD_HOST", "ELECTRON_MIRROR", NULL};
+
+static const char *const of_options[] = {
+    "NODE_OPTIONS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "GRADLE_OPTS", "GOFLAGS",
+    "RUSTFLAGS", "RUSTDOCFLAGS", "MAKEFLAGS", "RUBYOPT", "PYTEST_ADDOPTS", NULL};
 
 static const char *const well_known[] = {
     /* Which environment, and which of the project's settings */
@@ -40,17 +45,15 @@ static const char *const well_known[] = {
     /* Logging */
     "DEBUG", "LOG_LEVEL", "RUST_LOG", "RUST_BACKTRACE", "TF_LOG", "GODEBUG", "PAGER", "GIT_PAGER",
     /* Compilers and runtimes */
-    "NODE_OPTIONS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "GRADLE_OPTS", "GOFLAGS", "GOOS",
-    "GOARCH", "GOEXPERIMENT", "GOINSECURE", "GOVCS", "RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC_WRAPPER",
-    "CARGO_BUILD_*", "MAKEFLAGS", "CMAKE_BUILD_TYPE", "CMAKE_GENERATOR", "RUBYOPT", "PYTHONWARNINGS",
-    "PYTHONIOENCODING", "PYTEST_ADDOPTS", "MPLBACKEND", "CUDA_VISIBLE_DEVICES", "UV_PYTHON",
+    "GOOS", "GOARCH", "GOEXPERIMENT", "GOINSECURE", "GOVCS", "CARGO_BUILD_TARGET", "CMAKE_BUILD_TYPE",
+    "CMAKE_GENERATOR", "PYTHONIOENCODING", "MPLBACKEND", "CUDA_VISIBLE_DEVICES", "UV_PYTHON",
     "DOCKER_DEFAULT_PLATFORM",
     /* The package managers' safety switches, whose values are not all on or off */
     "NPM_CONFIG_BEFORE", "NPM_CONFIG_AUDIT_LEVEL", "NPM_CONFIG_*RELEASE_AGE*", "NPM_CONFIG_OMIT",
     "NPM_CONFIG_SAVE_PREFIX", "YARN_CHECKSUM_BEHAVIOR", "PIP_ONLY_BINARY", "PIP_NO_BINARY",
     "PIP_UPLOADED_PRIOR_TO", "UV_EXCLUDE_NEWER", "UV_INDEX_STRATEGY", "UV_LINK_MODE",
     "UV_NO_BUILD_PACKAGE", "UV_PYTHON_PREFERENCE", "UV_PYTHON_DOWNLOADS", "CARGO_REGISTRY_DEFAULT",
-    "TWINE_REPOSITORY", "BUNDLE_WITHOUT", "CONDA_CHANNEL_PRIORITY", NULL};
+    "TWINE_REPOSITORY", "BUNDLE_WITHOUT", "CONDA_CHANNELS", "CONDA_CHANNEL_PRIORITY", NULL};
 
 /* Each is of no use without a descriptor, a socket or other variables that do not come in. */
 static const char *const incomplete[] = {
@@ -186,9 +189,11 @@ bool ef_variable_is_setting(const char *name, const char *value)
 
     if (strlen(value) > VALUE_SIZE_MAX || ef_any_pattern_matches(incomplete, capitals))
         return false;
-    if (ef_any_pattern_matches(well_known, capitals) ||
-        ef_any_pattern_matches(registries, capitals))
-        return are_plain_words(value) || is_local_url(value) || is_list_of_paths(value);
+    if ((ef_any_pattern_matches(well_known, capitals) ||
+         (ef_any_pattern_matches(registries, capitals) && strstr(value, "://")) ||
+         (ef_any_pattern_matches(of_options, capitals) && *value == '-')) &&
+        are_plain_words(value))
+        return true;
     return !*value || is_usual_word(value) || is_small_number(value) || is_local_url(value) ||
            is_list_of_paths(value);
 }
