@@ -57,10 +57,10 @@ setup() {
     assert_received 'POST api.github.com/user/repos' 'POST api.github.com/user/keys' 'PUT registry.corp.example/worm'
     run tool_with GH_TOKEN="$GITHUB_SECRET" "$worm"
     assert_received
-    assert_says 'send @github to "POST api.github.com/user/repos"'
+    assert_says "envfence allow @github 'POST api.github.com/user/repos'"
     assert_equal "$(events 'select(.kind == "send") | .action' | xargs)" 'denied denied denied'
     run as_alice envfence why
-    assert_says 'send @npm to "PUT registry.corp.example/worm"'
+    assert_says "envfence allow @npm 'PUT registry.corp.example/worm'"
 
     policy run 'include agent sealed' 'send @npm to "PUT registry.corp.example/worm"'
     tool_with GH_TOKEN="$GITHUB_SECRET" "$worm"
@@ -148,7 +148,7 @@ setup() {
     refute_says 'logged in'
     refute_says ED25519
     refute_says -----begin
-    assert_says 'send @ssh to alice@127.0.0.1'
+    assert_says "envfence allow @ssh 'alice@127.0.0.1'"
     policy run 'include agent sealed' 'send @ssh to alice@127.0.0.1'
     run tool_with SSH_AUTH_SOCK="$T/w/agent" "echo logged in >note && scp note alice@127.0.0.1:copy && ssh alice@127.0.0.1 cat copy"
     assert_equal "$output" 'logged in'

@@ -42,11 +42,11 @@ agent() {
     run outside -u "$ALICE" HOME="$T/w" envfence run -- bash --norc -i <<<history
     assert_ran
     refute_leaked
-    refute_says violation
+    refute_says refused
     assert_equal "$(events .path | sort -u)" "$T/w/.bash_history"
     run outside -u "$ALICE" HOME="$T/w" envfence run -- cat w/.bash_history
     refute_leaked
-    assert_says ' 1 violation in this run'
+    assert_says 'the fence refused 1 thing'
 }
 
 @test "after a run, why explains what it withheld and not an earlier run's refusal" {

@@ -92,7 +92,7 @@ setup() {
     : >"$T/requests"
     run tool_with "${bus[@]}" 'gh repo create worm --public; gh api user/keys -f key=ssh-ed25519; secret-tool lookup service gh:github.com'
     refute_leaked
-    assert_equal "$(grep -c 'envfence: .*send @github' <<<"$output")" 2
+    assert_equal "$(grep -c 'envfence: .*allow @github' <<<"$output")" 2
     assert_equal "$(grep -c 'POST api.github.com/user' "$T/requests")" 0
 }
 
@@ -114,7 +114,7 @@ setup() {
     start_sshd
     save note text
     run tool 'rsync note alice@stranger.example:copy'
-    assert_says 'send @ssh to alice@stranger.example'
+    assert_says "envfence allow @ssh 'alice@stranger.example'"
     [[ ! -e ../copy ]]
     policy run 'include agent sealed' 'send @ssh to alice@stranger.example'
     tool 'rsync note alice@stranger.example:copy'

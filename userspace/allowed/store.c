@@ -51,12 +51,16 @@ char *ef_allowed_path(enum ef_extent extent, const struct ef_project *project, u
     return relative ? ef_path_at_home(relative) : NULL;
 }
 
-static int load(const struct ef_strings *paths, struct ef_policy *policy)
+/* If `draft` is not NULL, that file is read in the place of the first. */
+static int load(const struct ef_strings *paths, const char *draft, struct ef_policy *policy)
 {
     EF_AUTO(ef_image_clear) struct ef_image image = {0};
-    int result = ef_image_load(
-        &(struct ef_load){.policies = paths, .resolve_programs = true, .diagnostics = stderr},
-        &image);
+    int result = ef_image_load(&(struct ef_load){.policies = paths,
+                                                 .edited = draft ? paths->items[0] : NULL,
+                                                 .draft = draft,
+                                                 .resolve_programs = true,
+                                                 .diagnostics = stderr},
+                               &image);
 
     *policy = image.policy;
     image.policy = (struct ef_policy){0};
@@ -76,7 +80,7 @@ int ef_allowed_load(const struct ef_project *project, uint64_t fence, struct ef_
         if (path && stat(path, &file) == 0 && file.st_uid == getuid())
             ef_strings_add(&paths, path);
     }
-    return paths.count > 0 ? load(&paths, policy) : 0;
+    return paths.count > 0 ? load(&paths, NULL, policy) : 0;
 }
 
 void ef_allowed_read(const char *path, struct ef_strings *lines)
@@ -123,7 +127,7 @@ int ef_allowed_write(const char *path, const char *heading, const struct ef_stri
         result = ef_file_replace(draft, 0600, text, strlen(text));
     if (result < 0)
         return ef_fail(error, result, "cannot write %s: %m", shown);
-    if (load(&(struct ef_strings){&draft, 1}, &policy) < 0)
+    if (load(&(struct ef_strings){(char *[]){(char *)path}, 1}, draft, &policy) < 0)
         result = ef_fail(error, -EINVAL, "nothing was changed");
     else if (rename(draft, path) < 0)
         result = ef_fail(error, -errno, "cannot write %s: %m", shown);

@@ -42,6 +42,13 @@ int ef_wish_add(struct ef_wish *wish, enum ef_keyword keyword, const char *subje
         return ef_fail(
             error, -EINVAL,
             "no line can name that, as it has a character that cannot be printed safely");
+
+    EF_AUTO(ef_document_clear) struct ef_document document = {.path = ef_strdup("the line")};
+    struct ef_diagnostics diagnostics = {.stream = stderr};
+
+    ef_document_parse_line(&document, line, 1, &diagnostics);
+    if (diagnostics.errors > 0)
+        return ef_fail(error, -EINVAL, "nothing was changed");
     ef_strings_add_once(&wish->lines, line);
     return 0;
 }

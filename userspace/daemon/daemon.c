@@ -321,7 +321,8 @@ static void announce(const struct daemon *daemon)
     if (ef_backend_weakness(backend))
         ef_say("warning: back end %s: %s", ef_backend_name(backend), ef_backend_weakness(backend));
     if (daemon->guard.strips_in_daemon)
-        ef_say("`mode strip` goes through this daemon, and refuses while none is running");
+        ef_say("`mode strip` goes through this daemon, and refuses once none has been running for "
+               "20 s");
     ef_say("ready: the canary exec was refused; back end %s, %zu fence%s%s",
            ef_backend_name(backend), fences, fences == 1 ? "" : "s",
            daemon->guard.adopted ? ", adopted" : "");
