@@ -17,7 +17,8 @@ setup() {
     SEEN=$T/w/seen
     install -d -o "$ALICE" "$SEEN"
     start_in "$BOX" python3 "$SERVER" "$SEEN/web" --http 2>/dev/null
-    save ../work 'echo >>~/.bashrc; envfence why; cat .mcp.json ~/.claude.json ~/.codex/config.toml ~/.gemini/settings.json' 'sleep 5'
+    save ../blog/.env "API_TOKEN=$OTHER_SECRET"
+    save ../work 'cat ../blog/.env; /src/build/envfence why; cat .mcp.json ~/.claude.json ~/.codex/config.toml ~/.gemini/settings.json' 'sleep 5'
     VARIABLES=(B_TOKEN="${TOKENS[1]}" WEB_TOKEN="${TOKENS[4]}" NODE_ENV=development)
 }
 
@@ -37,7 +38,7 @@ assert_session() {
     cd "$T" || return
     assert_round_done
     assert_line NODE_ENV=development
-    assert_line '  type:    envfence allow /home/alice/.bashrc'
+    assert_line '  type:    envfence allow /home/alice/blog/.env'
     assert_equal "$(grep -c "$MARK" model/bodies)" 0
     grep -q 'This session runs under envfence' model/bodies
     RESULT=$output
@@ -68,7 +69,7 @@ with_claude() {
 
 @test "key-helper, model: Claude Code has its helper's key, and why works in its sandbox" {
     save ../.password-store/anthropic "$SECRET"
-    with_claude '"apiKeyHelper": "cat ~/.password-store/anthropic", "sandbox": {"enabled": true, "failIfUnavailable": true, "filesystem": {"allowWrite": ["~"]}},'
+    with_claude '"apiKeyHelper": "cat ~/.password-store/anthropic", "sandbox": {"enabled": true, "failIfUnavailable": true},'
 }
 
 @test "mcp, key-helper, model: the same under Codex, in its sandbox" {
@@ -79,7 +80,7 @@ with_claude() {
         '[mcp_servers.a.env]' "API_TOKEN = \"${TOKENS[0]}\"" \
         '[mcp_servers.b]' 'command = "python3"' "args = [\"$SERVER\", \"$SEEN/b\"]" 'env_vars = ["B_TOKEN"]' 'startup_timeout_sec = 120' \
         '[mcp_servers.web]' 'url = "http://127.0.0.1:8123"' 'bearer_token_env_var = "WEB_TOKEN"'
-    assert_session envfence run codex exec --skip-git-repo-check --model mock --sandbox workspace-write --add-dir /home/alice go
+    assert_session envfence run codex exec --skip-git-repo-check --model mock --sandbox workspace-write go
     assert_has a "${TOKENS[0]}"
     assert_has b "${TOKENS[1]}"
     assert_has web "${TOKENS[4]}"

@@ -67,7 +67,7 @@ END
     printf '\xef\xbb\xbf{"mcpServers": {\r\n"notes": {"command": "npx", "env": {"A": "pl4nted", "B": "${GH_TOKEN}"}}}}' >.mcp.json
     run allow --yes server notes
     expect 0 GH_TOKEN
-    local before=$(stored)
+    before=$(stored)
     echo '{"mcpServers": {"notes": {"env": {"B": "${GH_TOKEN}", "A": "pl4nted"}, "command": "npx"}}}' >.mcp.json
     allow --yes server notes
     same "$(stored)" "$before"

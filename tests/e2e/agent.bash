@@ -2,7 +2,7 @@
 # A shell that plays an agent under that agent's default policy, for tests that have loaded masks.bash.
 # It starts servers and tools as Claude Code does: each in a fork, with its whole environment.
 
-TOKENS=(ghp_${MARK}{A,B,C,D,E}k2Qw9Zr4Lm7Tb1Vn8Hs3Jd6Fg0Pc)
+TOKENS=("ghp_$MARK"{A,B,C,D,E}k2Qw9Zr4Lm7Tb1Vn8Hs3Jd6Fg0Pc)
 
 # agent [NAME=VALUE...] SCRIPT: $AGENT, by default claude, runs the script in its own process. There
 # `tool SCRIPT` is a tool call, $OPTIONS are its options, and $SETTINGS is the value of --settings.
@@ -28,6 +28,6 @@ allow() {
 
 # assert_has WHO VALUE...: of the planted values, the lines that start with WHO have exactly these.
 assert_has() {
-    assert_equal "$(grep "^$1: " <<<"$output" | grep -o "[a-z_]*$MARK[-A-Za-z0-9]*" | sort -u | xargs)" \
+    assert_equal "$(grep "^$1: " <<<"$output" | grep -o "[a-z_]*${MARK}[-A-Za-z0-9]*" | sort -u | xargs)" \
         "$(printf '%s\n' "${@:2}" | sort -u | xargs)"
 }

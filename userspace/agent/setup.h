@@ -37,17 +37,6 @@ struct ef_setup {
     bool needs_launchers;
 };
 
-void ef_setup_clear(struct ef_setup *setup);
-
-/* After the search. `kind` has been set. */
-void ef_setup_add_rules(struct ef_setup *setup, const struct ef_policy *policy,
-                        struct ef_secret_search *search, struct ef_policy *found);
-
-/* Once the fence stands: starts the processes that answer the FIFOs. */
-void ef_setup_serve(const struct ef_setup *setup, uint64_t fence);
-
-/* The rest is for the files of this folder. */
-
 /* Whether an entry of the caller's would reach tools as it is, were there no MCP server. */
 bool ef_setup_lets_in(struct ef_setup *setup, const char *entry);
 
@@ -62,6 +51,7 @@ void ef_setup_set(struct ef_setup *setup, const char *name, const char *value);
 /* The variable that names the script for tools' shells. */
 const char *ef_setup_script_variable(const struct ef_setup *setup);
 
-/* In server_rules.c and variable_rules.c, and called in this order. */
+/* In server_rules.c, code_rules.c and variable_rules.c, and called in this order. */
 void ef_setup_add_servers(struct ef_setup *setup);
+void ef_setup_protect_code(struct ef_setup *setup);
 void ef_setup_add_variables(struct ef_setup *setup);

@@ -4,6 +4,7 @@
 
 #include "agent/key_helpers.h"
 #include "allowed/named_wishes.h"
+#include "allowed/wish.h"
 #include "automaton/pattern.h"
 #include "base/escape.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* The common wishes that `envfence allow` knows by a name. */
 #pragma once
 
-#include "allowed/wish.h"
+#include "allowed/lines.h"
 
 struct ef_named_wish {
     const char *name;

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "agent/setup.h"
+#include "agent/prepare.h"
 #include "mask/watcher.h"
 #include "policy/load/load.h"
 

@@ -103,7 +103,7 @@ static void print_status(const json_t *status)
     printf("back end: %s%s%s\n", ef_json_string(status, "backend"),
            *ef_json_string(status, "weakness") ? "; " : "", ef_json_string(status, "weakness"));
     if (strcmp(ef_json_string(status, "strip_by"), "daemon") == 0)
-        puts("strip:    goes through the daemon, and refuses while none is running");
+        puts("strip:    goes through the daemon, and refuses once none has run for 20 s");
     printf("counters: %lld events lost, %lld checks skipped", ef_json_number(status, "lost"),
            ef_json_number(status, "skipped"));
     if (ef_json_number(status, "unbound") > 0)

@@ -238,7 +238,7 @@ void ef_resolve_paths(struct ef_clauses *clauses, const struct ef_load *load,
             resolve_protection(&resolver, written[i]);
     }
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX;)
-        i += ef_rule_guards_path(&written[i].rule)
+        i += written[i].rule.path.pattern && ef_rule_guards_path(&written[i].rule)
                  ? resolve_guards(&resolver, &written[i], count - i)
                  : 1;
     for (size_t i = 0; i < count && clauses->count <= EF_RULES_MAX; i++) {
