@@ -24,7 +24,7 @@ prepare-tests:
 	+@$(SUBMAKE) test-build
 
 demo:
-	@tools/install-deps build guest
+	@tools/install-deps build guest root
 	+@$(SUBMAKE) -s all
 	@BUILD=$(BUILD) tools/demo
 

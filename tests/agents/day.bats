@@ -113,7 +113,7 @@ turn() {
     as_alice envfence enable --yes claude >/dev/null
     terminal new-session -d -x 160 -y 50 -c "$PWD"
 
-    turn 1 'claude go' 'npm install' 'npm test' 'npm start' 'psql -Atc "select 6 * 7" postgres || envfence why'
+    turn 1 'claude "start the day"' 'npm install' 'npm test' 'npm start' 'psql -Atc "select 6 * 7" postgres || envfence why'
     assert_line 'tests pass with test in development'
     assert_says 'data: second'
     assert_line '  type:    envfence allow postgres'

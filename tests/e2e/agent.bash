@@ -4,14 +4,14 @@
 
 TOKENS=("ghp_$MARK"{A,B,C,D,E}k2Qw9Zr4Lm7Tb1Vn8Hs3Jd6Fg0Pc)
 
-# agent [NAME=VALUE...] SCRIPT: $AGENT, by default claude, runs the script in its own process. There
+# agent [NAME=VALUE...] SCRIPT: the agent runs the script in its own process. There
 # `tool SCRIPT` is a tool call, $OPTIONS are its options, and $SETTINGS is the value of --settings.
 agent() {
     mkdir -p "$T/bin"
     # shellcheck disable=SC2016 # these are for the agent's shell
-    script "$T/bin/${AGENT:-claude}" 'while [ $# -gt 1 ]; do OPTIONS="$OPTIONS $1"; [ "$1" != --settings ] || SETTINGS=$2; shift; done' \
-        'tool() { sh -c ". ${CLAUDE_ENV_FILE:-/dev/null}; $1"; }' 'eval "$1"'
-    outside -u "$ALICE" HOME="$HER_HOME" "${@:1:$#-1}" env PATH="$T/bin:$PATH" envfence run "${AGENT:-claude}" -p "${!#}"
+    script "$T/bin/claude" 'SCRIPT=$2 SETTINGS=$4 OPTIONS=$*' \
+        'tool() { sh -c ". ${CLAUDE_ENV_FILE:-/dev/null}; $1"; }' 'eval "$SCRIPT"'
+    outside -u "$ALICE" HOME="$HER_HOME" "${@:1:$#-1}" env PATH="$T/bin:$PATH" envfence run claude -p "${!#}"
 }
 
 # server FILE: a program of Alice's that prints its variables, each after its first argument.

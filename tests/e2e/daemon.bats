@@ -22,12 +22,14 @@ set_state_version() {
     done
 }
 
-@test "only a preemptible kernel without the bpf LSM has a weakness, and run and status say it" {
+@test "only a preemptible kernel without the bpf LSM has a weakness, and run -v and status say it" {
     local weakness=$(host_status .weakness)
     policy run "$BASICS"
     run as_alice envfence run --quiet -p run.policy -- true
     assert_equal "$status $output" '0 '
     run as_alice envfence run -p run.policy -- true
+    refute_says warning
+    run as_alice envfence run -v -p run.policy -- true
     assert_ran
     if has_bpf_lsm || ! is_preemptible; then
         assert_equal "$weakness" null

@@ -37,18 +37,21 @@ under() {
     run under 'agent sealed' -- sh -c "$tool" db
     refute_says app:dev
     assert_says 'warning:'
-    sed -n 's/^  add: *//p' <<<"$output" >>run.policy
+    sed -n 's/^  adds: *//p' <<<"$output" >>run.policy
     run fenced -u "$ALICE" HOME=/home/alice -- sh -c "$tool" db
     assert_line DATABASE_URL=postgres://app:dev@db/app
 }
 
-@test "proxy-login: an --allow that has no effect says so, with the rule that has one" {
-    local proxy=HTTPS_PROXY=http://me:$SECRET@proxy:3128
-    run as_alice "$proxy" envfence run --allow HTTPS_PROXY show-env
+@test "proxy-login: --allow opens a proxy's log-in, and a line that has no effect gives the one that has" {
+    local proxy=HTTPS_PROXY=http://me:$SECRET@proxy:3128 flag
+    policy mine 'include agent sealed' 'allow HTTPS_PROXY'
+    run as_alice "$proxy" envfence run -p ./mine.policy show-env
     assert_says 'refuses its value; `allow HTTPS_PROXY=*` would give it'
     refute_leaked
-    run as_alice "$proxy" envfence run --allow 'HTTPS_PROXY=*' show-env
-    assert_line "$proxy"
+    for flag in HTTPS_PROXY 'HTTPS_PROXY=*'; do
+        run as_alice "$proxy" envfence run --allow "$flag" show-env
+        assert_line "$proxy"
+    done
 }
 
 @test "direnv-diff: a variable that packs others reaches no tool" {

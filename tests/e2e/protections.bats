@@ -93,7 +93,7 @@ setup() {
     ln -s "$PWD/.local/share/claude/versions/1" .local/bin/claude
     PATH=$PWD/.local/bin:$PATH
     run outside -u "$ALICE" HOME="$PWD" envfence run claude 'cp /bin/true .local/share/claude/versions/2'
-    assert_says '1 violation in this run'
+    assert_says 'the fence refused 1 thing'
     assert_equal "$(readlink .local/bin/claude)" "$PWD/.local/share/claude/versions/2"
     run as_alice envfence why
     assert_says 'was an update'

@@ -99,7 +99,7 @@ assert_only_sealed_closes() {
     assert_line EPERM
 }
 
-@test "profile-again: a profile does not bring back what run withheld, but sets other names" {
+@test "profile-again: a profile brings back a stand-in, and the real value once it is shown" {
     printf 'export STRIPE_LIVE=%s COLOUR=red\n' "$SECRET" >.profile
     chown "$ALICE" .profile
     AROUND=(STRIPE_LIVE="$SECRET" COLOUR=blue)
@@ -107,11 +107,6 @@ assert_only_sealed_closes() {
     assert_line COLOUR=red
     assert_says STRIPE_LIVE=envfence
     echo 'show ./.profile' >mine.policy
-    run agent 'agent sealed ./mine.policy' 'HOME=$PWD bash -lc "env; true"'
-    refute_leaked
-    run as_alice envfence why
-    assert_says 'STRIPE_LIVE was withheld'
-    echo 'local STRIPE_LIVE' >>mine.policy
     run agent 'agent sealed ./mine.policy' 'HOME=$PWD bash -lc "env; true"'
     assert_leaked
 }

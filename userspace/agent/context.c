@@ -128,14 +128,26 @@ static void add_claudes_settings(const struct ef_setup *setup,
     add_option(options, "--settings", text);
 }
 
+/* Those take other options. One that is not listed here is known by standing first. */
+static bool has_subcommand(const struct ef_strings *command)
+{
+    static const char *const known[] = {"agents", "auth",   "doctor",      "install",
+                                        "mcp",    "plugin", "setup-token", "update"};
+    const char *first = command->count > 1 ? command->items[1] : "-";
+
+    for (size_t i = 0; i < EF_COUNT(known); i++) {
+        if (ef_strings_have(command, known[i]))
+            return true;
+    }
+    return *first != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")];
+}
+
 static void add_claudes(const struct ef_setup *setup, const struct ef_strings *secret_files,
                         const char *text, struct ef_strings *command, struct ef_strings *options)
 {
-    const char *first = command->count > 1 ? command->items[1] : "-";
     const char *own = NULL;
 
-    /* Claude Code looks for a subcommand, such as `mcp` or `update`, in its first argument. */
-    if (*first != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")])
+    if (has_subcommand(command))
         return;
     add_claudes_settings(setup, secret_files, command, options);
     if (!text || find_option(command, "--append-system-prompt-file", &own))
@@ -180,7 +192,7 @@ static void add_codexs(const struct ef_setup *setup, const char *text, struct ef
     }
 }
 
-/* Codex drops the overrides before a subcommand if there are others after it. */
+/* Beside the user's own overrides, so that all count as given at one level of subcommands. */
 static size_t position_for_codex(const struct ef_strings *command)
 {
     const char *value = NULL;
@@ -202,6 +214,9 @@ void ef_context_add_options(const struct ef_setup *setup, const struct ef_string
 
     if (strcmp(setup->kind->command, "claude") == 0) {
         add_claudes(setup, secret_files, text, command, &options);
+        /* Last, so that a wrapper script finds the user's arguments where they were. */
+        while (position < command->count && strcmp(command->items[position], "--") != 0)
+            position++;
     } else if (strcmp(setup->kind->command, "codex") == 0) {
         EF_FREE char *all = ef_strings_join(command, " ");
 

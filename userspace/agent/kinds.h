@@ -12,6 +12,7 @@ struct ef_agent_kind {
     const char *folder;
     const char *users_files[EF_AGENT_FILES_MAX];
     const char *projects_files[EF_AGENT_FILES_MAX]; /* in the working folder, or one above it */
+    const char *projects_folder; /* whose Markdown files may define servers too; or NULL */
     const char *servers_key;
     bool expands_bare_names; /* $NAME is a reference, and not only ${NAME} */
     bool expands_nothing;    /* an entry names its variables in keys of their own */

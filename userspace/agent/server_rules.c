@@ -370,4 +370,12 @@ void ef_setup_add_servers(struct ef_setup *setup)
     for (size_t i = 0; i < plan.servers.count; i++)
         grant_to_server(&plan, &plan.candidates[i]);
     make_up_for_grants(&plan);
+
+    /* A tool could write a subagent there, with a server that refers to what the agent now has. */
+    EF_FREE char *subagents = setup->kind->projects_folder && plan.for_agent.list.count > 0
+                                  ? ef_format("$ENVFENCE_PROJECT/%s", setup->kind->projects_folder)
+                                  : NULL;
+
+    if (subagents)
+        ef_policy_add_found(setup->found, EF_KEYWORD_PROTECT, subagents, EF_FROM_TOOLS);
 }

@@ -5,13 +5,16 @@
 #include <unistd.h>
 
 #include "agent/config_file.h"
+#include "automaton/pattern.h"
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/path.h"
+#include "base/tree.h"
 #include "policy/resolve/found_files.h"
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define NAME_SIZE_MAX 60
+#define SUBAGENTS_MAX 10000
 #define TEXTS_MAX 200 /* words, or variables, of one entry */
 
 struct reading {
@@ -231,6 +234,16 @@ static void read_users_file(const struct reading *reading, const char *here)
         read_entries(reading, json_object_get(projects, top));
 }
 
+static void add_unreadable(const char *file, const char *text, struct ef_servers *servers)
+{
+    *EF_APPEND(servers->items, servers->count) =
+        (struct ef_server){.name = ef_strdup("unreadable-settings"),
+                           .file = ef_strdup(file),
+                           .digest = ef_digest(text ? text : file),
+                           .is_projects = true,
+                           .is_unreadable = true};
+}
+
 /* The agent may well read what cannot be read here. */
 static void read_projects_file(const struct reading *reading)
 {
@@ -240,18 +253,26 @@ static void read_projects_file(const struct reading *reading)
 
     read_entries(reading, settings);
     if (!settings && stat(reading->file, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
-        *EF_APPEND(reading->servers->items, reading->servers->count) =
-            (struct ef_server){.name = ef_strdup("unreadable-settings"),
-                               .file = ef_strdup(reading->file),
-                               .digest = ef_digest(text ? text : reading->file),
-                               .is_projects = true,
-                               .is_unreadable = true};
+        add_unreadable(reading->file, text, reading->servers);
+}
+
+/* A subagent's file may define servers in its YAML header, which is not read here. */
+static bool read_subagent(const struct ef_tree_entry *entry, void *servers)
+{
+    EF_FREE char *path = ef_format("%s/%s", entry->folder, entry->name);
+    EF_FREE char *text = ef_pattern_matches("*.md", entry->name) ? ef_dependency_read(path) : NULL;
+
+    if (text &&
+        (strstr(text, "mcpServers") || strstr(text, "mcp_servers") || strstr(text, "mcp-servers")))
+        add_unreadable(path, text, servers);
+    return true;
 }
 
 void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *servers)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings read = {0};
     EF_FREE char *folder = getcwd(NULL, 0);
+    EF_FREE char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
 
     for (size_t i = 0; folder && i < EF_AGENT_FILES_MAX && kind->users_files[i]; i++) {
         EF_FREE char *path = ef_agent_users_file(kind, kind->users_files[i]);
@@ -263,6 +284,11 @@ void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *server
         }
     }
     for (; folder && strchr(folder, '/'); *strrchr(folder, '/') = '\0') {
+        EF_FREE char *subagents =
+            ef_format("%s/%s", folder, kind->projects_folder ? kind->projects_folder : "");
+
+        if (kind->projects_folder && !(home && ef_path_is_within(home, folder)))
+            ef_tree_search(subagents, SUBAGENTS_MAX, read_subagent, servers);
         for (size_t i = 0; i < EF_AGENT_FILES_MAX && kind->projects_files[i]; i++) {
             EF_FREE char *path = ef_format("%s/%s", folder, kind->projects_files[i]);
             EF_FREE char *real = realpath(path, NULL);

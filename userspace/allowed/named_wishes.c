@@ -250,8 +250,8 @@ static void describe_server(const struct ef_server *server, FILE *out)
 
     host = at ? at + 1 : host;
     if (server->is_unreadable)
-        text =
-            ef_strdup("stands for the whole file, which is not valid and could name any variable");
+        text = ef_strdup("stands for the whole file, which envfence cannot read, and which could "
+                         "name any variable");
     else if (server->word_count > 0)
         text = ef_format("runs %s", server->words->value);
     else

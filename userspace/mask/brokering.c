@@ -67,6 +67,13 @@ static bool is_for_tools(const struct ef_policy *policy, const char *name)
     return true;
 }
 
+/* Tools have the real value, so there is nothing to put in. */
+static bool is_opened(const struct ef_secret_search *search,
+                      const struct ef_found_variable *variable)
+{
+    return ef_set_has(&search->opened, variable->secrets.items[0].value);
+}
+
 /* Files come first, so that a token which was renewed in a profile outranks the variable. */
 static json_t *make_table(struct ef_masks *masks)
 {
@@ -78,7 +85,8 @@ static json_t *make_table(struct ef_masks *masks)
     for (size_t i = 0; i < search->variable_count; i++) {
         json_auto_t *more = ef_credentials_of_variable(ef_masks_key(masks), &search->variables[i]);
 
-        if (is_for_tools(&masks->image->policy, search->variables[i].name))
+        if (is_for_tools(&masks->image->policy, search->variables[i].name) &&
+            !is_opened(search, &search->variables[i]))
             json_array_extend(credentials, more);
     }
     masks->has_new_credentials = false;
