@@ -71,7 +71,9 @@ static bool is_for_tools(const struct ef_policy *policy, const char *name)
 static bool is_opened(const struct ef_secret_search *search,
                       const struct ef_found_variable *variable)
 {
-    return ef_set_has(&search->opened, variable->secrets.items[0].value);
+    const char *value = variable->secrets.items[0].value;
+
+    return value && ef_set_has(&search->opened, value);
 }
 
 /* Files come first, so that a token which was renewed in a profile outranks the variable. */
