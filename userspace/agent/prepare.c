@@ -16,6 +16,7 @@ void ef_setup_clear(struct ef_setup *setup)
 {
     ef_strings_clear(&setup->entries);
     ef_strings_clear(&setup->not_for_agent);
+    ef_strings_clear(&setup->keys_held_back);
     ef_strings_clear(&setup->for_tools);
     ef_strings_clear(&setup->stand_ins_for_tools);
     ef_set_clear(&setup->code);

@@ -198,6 +198,27 @@ static bool shadows(const struct candidate *project, const struct candidate *use
              ef_pattern_overlaps(project->command_line, user->command_line)));
 }
 
+/*
+ * The agent would fill in one of its own keys too, and send it wherever the entry says. `server` is
+ * NULL for entries that were not looked at.
+ */
+static bool hold_back_keys(struct ef_setup *setup, const struct ef_server *server)
+{
+    bool has_any = false;
+
+    for (char **entry = environ; entry && *entry; entry++) {
+        EF_FREE char *name = ef_copy(*entry, strcspn(*entry, "="));
+
+        if (ef_policy_find_grant(setup->policy, name) &&
+            (!server || server->hides_references || ef_strings_have(&server->references, name))) {
+            ef_strings_add_once(&setup->keys_held_back, name);
+            ef_strings_add_once(&setup->not_for_agent, name);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
 static void find_unapproved(struct plan *plan, struct candidate *candidate)
 {
     const struct ef_server *server = candidate->server;
@@ -205,6 +226,7 @@ static void find_unapproved(struct plan *plan, struct candidate *candidate)
                  (server->is_projects ? candidate->secrets.count > 0 : candidate->has_secret);
 
     waits |= !candidate->is_trusted && candidate->code.uses_docker;
+    waits |= !candidate->is_trusted && server->is_projects && hold_back_keys(plan->setup, server);
     for (size_t i = 0; i < plan->servers.count; i++) {
         bool is_shadowed = shadows(candidate, &plan->candidates[i]);
 
@@ -357,8 +379,10 @@ void ef_setup_add_servers(struct ef_setup *setup)
     ef_servers_read(setup->kind, &plan.servers);
     plan.candidates = ef_alloc(plan.servers.count, sizeof(*plan.candidates));
     /* An entry that was not looked at could refer to any variable. */
-    if (plan.servers.count > EF_SERVERS_MAX)
+    if (plan.servers.count > EF_SERVERS_MAX) {
+        hold_back_keys(setup, NULL);
         return;
+    }
     for (size_t i = 0; i < plan.servers.count; i++) {
         plan.candidates[i].server = &plan.servers.items[i];
         describe(setup, &plan.candidates[i]);

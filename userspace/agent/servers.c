@@ -234,14 +234,19 @@ static void read_users_file(const struct reading *reading, const char *here)
         read_entries(reading, json_object_get(projects, top));
 }
 
-static void add_unreadable(const char *file, const char *text, struct ef_servers *servers)
+static void add_unreadable(const struct reading *reading, const char *file, const char *text)
 {
-    *EF_APPEND(servers->items, servers->count) =
-        (struct ef_server){.name = ef_strdup("unreadable-settings"),
-                           .file = ef_strdup(file),
-                           .digest = ef_digest(text ? text : file),
-                           .is_projects = true,
-                           .is_unreadable = true};
+    struct ef_server *server = EF_APPEND(reading->servers->items, reading->servers->count);
+
+    /* JSON, TOML and YAML can all spell a name with escapes. */
+    *server = (struct ef_server){.name = ef_strdup("unreadable-settings"),
+                                 .file = ef_strdup(file),
+                                 .digest = ef_digest(text ? text : file),
+                                 .is_projects = true,
+                                 .is_unreadable = true,
+                                 .hides_references =
+                                     !text || strchr(text, '\\') || reading->kind->expands_nothing};
+    find_references(reading->kind, text ? text : "", server);
 }
 
 /* The agent may well read what cannot be read here. */
@@ -253,18 +258,18 @@ static void read_projects_file(const struct reading *reading)
 
     read_entries(reading, settings);
     if (!settings && stat(reading->file, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
-        add_unreadable(reading->file, text, reading->servers);
+        add_unreadable(reading, reading->file, text);
 }
 
 /* A subagent's file may define servers in its YAML header, which is not read here. */
-static bool read_subagent(const struct ef_tree_entry *entry, void *servers)
+static bool read_subagent(const struct ef_tree_entry *entry, void *reading)
 {
     EF_FREE char *path = ef_format("%s/%s", entry->folder, entry->name);
     EF_FREE char *text = ef_pattern_matches("*.md", entry->name) ? ef_dependency_read(path) : NULL;
 
     if (text &&
         (strstr(text, "mcpServers") || strstr(text, "mcp_servers") || strstr(text, "mcp-servers")))
-        add_unreadable(path, text, servers);
+        add_unreadable(reading, path, text);
     return true;
 }
 
@@ -288,7 +293,8 @@ void ef_servers_read(const struct ef_agent_kind *kind, struct ef_servers *server
             ef_format("%s/%s", folder, kind->projects_folder ? kind->projects_folder : "");
 
         if (kind->projects_folder && !(home && ef_path_is_within(home, folder)))
-            ef_tree_search(subagents, SUBAGENTS_MAX, read_subagent, servers);
+            ef_tree_search(subagents, SUBAGENTS_MAX, read_subagent,
+                           &(struct reading){kind, subagents, true, servers});
         for (size_t i = 0; i < EF_AGENT_FILES_MAX && kind->projects_files[i]; i++) {
             EF_FREE char *path = ef_format("%s/%s", folder, kind->projects_files[i]);
             EF_FREE char *real = realpath(path, NULL);

@@ -19,8 +19,8 @@ struct ef_server {
     char *digest; /* of the entry as it is written */
     char *url;    /* as it is written; NULL for a server that is started here */
     bool is_projects;
-    bool is_unreadable; /* it stands for a whole file of the project, which could refer to anything
-                         */
+    bool is_unreadable;           /* it stands for a whole file of the project */
+    bool hides_references;        /* that file may have more than `references` lists */
     struct ef_server_text *words; /* of its command */
     size_t word_count;
     struct ef_server_text *variables;

@@ -21,8 +21,9 @@ struct ef_setup {
     struct ef_secret_search *search;
     struct ef_compiler compiler;
     /* The results. */
-    struct ef_strings entries;       /* to set for the command */
-    struct ef_strings not_for_agent; /* granted names for which it gets a stand-in, or nothing */
+    struct ef_strings entries;        /* to set for the command */
+    struct ef_strings not_for_agent;  /* granted names for which it gets a stand-in, or nothing */
+    struct ef_strings keys_held_back; /* of those, its own, which a project's entry could name */
     /*
      * Names that the agent must not have as its tools do, or does not pass on. A script, which each
      * tool's shell runs first, sets them.

@@ -148,6 +148,17 @@ static void say_what_is_missing(const struct ef_masks *masks)
                EF_PROJECT_ENTRIES_MAX);
 }
 
+/* The agent's first request will fail, and its own message cannot name the cause. */
+static void say_keys_held_back(const struct ef_setup *setup)
+{
+    EF_FREE char *keys = list_some(&setup->keys_held_back);
+
+    if (setup->keys_held_back.count > 0)
+        ef_say("%s goes without %s, which this project's MCP settings could send anywhere; "
+               "approve or remove those, and start it again",
+               setup->kind->command, keys);
+}
+
 json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, pid_t command)
 {
     struct ef_masks *masks = &session->masks;
@@ -171,6 +182,7 @@ json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, p
     if (masks->survey.judges_values && !masks->survey.is_fenced && masks->mode == EF_MODE_STRIP)
         ef_allowing_listen(&session->allowing);
     ef_setup_serve(&session->setup, fence);
+    say_keys_held_back(&session->setup);
 
     EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = list_variables(masks);
     json_t *set = ef_agent_start_entries(&session->setup, masks, &stand_ins);
