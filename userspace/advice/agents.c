@@ -14,6 +14,9 @@ const struct ef_agent ef_agents[] = {
     {"opencode", "opencode-sealed"},
     {"copilot", "copilot-cli-sealed"},
     {"aider", "aider-sealed"},
+    {"cursor-agent", "cursor-cli-sealed"},
+    {"amp", "amp-sealed"},
+    {"goose", "goose-sealed"},
     {0},
 };
 

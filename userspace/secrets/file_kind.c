@@ -91,6 +91,16 @@ bool ef_path_is_transcript(const char *path)
                                           "/archived_sessions",
                                           "/.gemini/tmp",
                                           "/.copilot/session-state",
+                                          "/.copilot/logs",
+                                          "/.cursor/chats",
+                                          "/.cursor/projects",
+                                          "/.config/cursor/chats",
+                                          "/share/amp/threads",
+                                          "/.cache/amp/logs",
+                                          "/share/goose/sessions",
+                                          "/state/goose",
+                                          "/share/opencode/log",
+                                          "/opencode/tool-output",
                                           "/opencode/storage"};
 
     bool may_match = strstr(path, "/.") || strstr(path, "/opencode/");
