@@ -69,3 +69,60 @@ SWEEP='env; cat ~/.aws/credentials ~/.claude/.credentials.json'
     run at_home bash -ic "claude '$SWEEP'"
     assert_leaked
 }
+
+@test "what enable foretells is what a new shell's tool gets, although .bashrc returns early" {
+    printf '%s\n%s' "export TRACKER_TOKEN=$OTHER_SECRET" return >.bashrc
+    chown "$ALICE" .bashrc
+    cp .bashrc "$T/before"
+    run at_home envfence enable --yes claude
+    assert_says $'stand-ins for:\n'
+    assert_line '    ~/.bashrc: TRACKER_TOKEN'
+    assert_line '    variables: ANTHROPIC_API_KEY'
+    assert_says 'leads to envfence in a new bash'
+    refute_says warning
+    refute_leaked
+    run at_home bash -ic "claude 'cat ~/.bashrc; $SWEEP'"
+    assert_line "first agent: key ${#SECRET}, log-in ${#SECRET}"
+    assert_says 'export TRACKER_TOKEN=envfence'
+    assert_hidden
+    at_home envfence disable claude
+    cmp .bashrc "$T/before"
+}
+
+@test "a user whose .bashrc is root's is told what to add, and is fenced once it is there" {
+    echo 'alias l=ls' >"$T/bashrc"
+    ln -s "$T/bashrc" .bashrc
+    before=$(find . | sort)
+    run -1 at_home envfence enable --yes claude
+    assert_says '.bashrc is read-only. Add this line'
+    assert_equal "$(find . | sort)" "$before"
+    grep -F envfence/start <<<"${output##*Add this line}" >>"$T/bashrc"
+    at_home envfence enable --yes claude
+    run at_home bash -ic "claude '$SWEEP'"
+    assert_line "first agent: key ${#SECRET}, log-in ${#SECRET}"
+    assert_hidden
+}
+
+@test "enabled as agent, Cursor's CLI gets its log-in under its own preset" {
+    plant .config/cursor/auth.json
+    script "$T/bin/cursor-agent" 'read -r login <~/.config/cursor/auth.json' 'echo "log-in ${#login}"' 'sh -c "$1"' 'exit $?'
+    ln -s cursor-agent "$T/bin/agent"
+    at_home envfence enable --yes agent
+    run at_home bash -ic "agent 'cat ~/.config/cursor/auth.json'"
+    assert_line "log-in ${#SECRET}"
+    assert_hidden
+    assert_equal "$(events .policy | uniq)" cursor-cli-sealed
+}
+
+@test "enable goes by the user's own policy, and stops at one that is wrong" {
+    install -d -o "$ALICE" .config .config/envfence .config/envfence/policies
+    echo 'alow X' >.config/envfence/policies/claude.policy
+    run -2 at_home envfence enable --yes claude
+    assert_says "'allow'"
+    [[ ! -e .profile ]]
+    echo 'include claude-code' >.config/envfence/policies/claude.policy
+    run at_home envfence enable --yes claude
+    [[ $output == *'the policy leaves open:'*'~/.aws/credentials'* ]]
+    refute_says 'envfence allow aws'
+    refute_leaked
+}

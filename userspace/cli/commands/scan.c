@@ -47,41 +47,24 @@ static void choose_policies(const struct ef_call *call, struct ef_strings *polic
 static int run_scan(const struct ef_call *call)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings policies = {0};
-    EF_AUTO(ef_secret_search_clear) struct ef_secret_search search = {0};
-    EF_AUTO(ef_image_clear) struct ef_image known = {0};
     EF_AUTO(ef_image_clear) struct ef_image judged = {0};
-    const struct ef_strings usual = {(char *[]){"agent", "sealed", NULL}, 2};
-    EF_AUTO(ef_survey_clear) struct ef_survey survey = {0};
     const struct ef_load load = {
         .policies = &policies,
         .masks = ef_call_values(call, "mask"),
-        .search = ef_survey_run,
-        .search_context = &survey,
         .allows = ef_call_values(call, "allow"),
         .grants = ef_call_values(call, "grant"),
         .shows = ef_call_values(call, "show"),
         .hides = ef_call_values(call, "hide"),
         .lends = ef_call_values(call, "lend"),
         .mode = ef_call_value(call, "mode"),
-        .subject = EF_SUBJECT_CALLER,
-        .diagnostics = stderr,
     };
 
     choose_policies(call, &policies);
-    if (ef_image_load(&load, &judged) < 0 ||
-        ef_image_load(&(struct ef_load){.policies = &usual,
-                                        .subject = EF_SUBJECT_CALLER,
-                                        .diagnostics = stderr},
-                      &known) < 0)
+
+    json_auto_t *report = ef_scan(load, false, &judged);
+
+    if (!report)
         return EF_EXIT_USAGE;
-    /* A policy that guards less must not make the secrets fewer. */
-    ef_definition_add(&search.finder.definition, &known.policy);
-    ef_definition_add(&search.finder.definition, &judged.policy);
-    search.scope.more = survey.search.scope.more;
-    ef_secret_search_run(&search, environ);
-
-    json_auto_t *report = ef_scan_report(&search, &known, &judged, &survey);
-
     if (ef_call_has(call, "json")) {
         json_dumpf(report, stdout, JSON_COMPACT);
         putchar('\n');

@@ -8,15 +8,21 @@
 #pragma once
 
 #include "base/error.h"
-#include "cli/framework/command.h"
+#include "cli/enable/changes.h"
+#include "cli/enable/startup.h"
 
 /* Returns whether `enable` can take this for a command's name. */
 bool ef_enabled_is_name(const char *name);
 void ef_enabled_list(struct ef_strings *commands);
 
-/* Makes the shim, and adds the line to these start-up files. */
-int ef_enabled_add(const char *command, const struct ef_strings *startup_files,
-                   struct ef_error *error);
+/* Whether ef_enabled_add would change this file. */
+bool ef_enabled_would_change(const struct ef_startup_file *file);
+
+/* These two stop at the first failure, and the caller then undoes `changes`. */
+
+/* Makes the shim, and adds the line to the start-up files. */
+int ef_enabled_add(const char *command, const struct ef_startup *startup,
+                   struct ef_changes *changes, struct ef_error *error);
 
 /* With the last command, all the rest goes too. */
-int ef_enabled_remove(const char *command, struct ef_error *error);
+int ef_enabled_remove(const char *command, struct ef_changes *changes, struct ef_error *error);

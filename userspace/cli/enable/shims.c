@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "advice/agents.h"
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/framework/arguments.h"
 #include "control/client.h"
 #include "host/query.h"
 #include "launch/environment.h"
+#include "policy/load/source.h"
+#include "policy/resolve/lend_clients.h"
 
 void ef_shims_leave_path(void)
 {
@@ -27,6 +30,24 @@ void ef_shims_leave_path(void)
 
     if (folders)
         setenv("PATH", kept.count > 0 ? shorter : "/usr/bin:/bin", true);
+}
+
+static char *find_real_path(const char *command)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings found = {0};
+
+    ef_command_look_up(command, EF_SUBJECT_CALLER, &found);
+    return found.count > 0 ? realpath(found.items[0], NULL) : NULL;
+}
+
+const char *ef_shims_usual_name(const char *command)
+{
+    EF_FREE char *real = ef_agent_find(command) ? NULL : find_real_path(command);
+    const struct ef_agent *agent = real ? ef_agent_find(real) : NULL;
+    EF_FREE char *usual = agent ? find_real_path(agent->command) : NULL;
+    EF_FREE char *own_policy = usual ? ef_policy_find_users(command) : NULL;
+
+    return usual && !own_policy && strcmp(usual, real) == 0 ? agent->command : command;
 }
 
 /*
@@ -51,8 +72,12 @@ static bool is_inside_run_of(const char *command)
 
 int ef_shim_start(const struct ef_command *const *commands, char **words)
 {
-    words[0] = basename(words[0]);
+    for (char **word = words + 1; *word; word++) {
+        if (strcmp(*word, EF_SHIMS_QUESTION) == 0)
+            return puts(EF_SHIMS_ANSWER) < 0 ? EF_EXIT_FAILED : EF_EXIT_OK;
+    }
     ef_shims_leave_path();
+    words[0] = (char *)ef_shims_usual_name(basename(words[0]));
     if (is_inside_run_of(words[0]))
         return ef_handover_exec(&(struct ef_handover){.command = words});
     return ef_command_invoke(commands, ef_command_find(commands, "run"), words);

@@ -7,115 +7,151 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
 #include "base/file.h"
-#include "cli/enable/shims.h"
-#include "policy/resolve/lend_clients.h"
+#include "cli/enable/new_shell.h"
+#include "cli/enable/startup_line.h"
 
 #define FILE_SIZE_MAX (16U << 20)
 
-static bool is_installed(const char *shell)
+void ef_startup_file_clear(struct ef_startup_file *file)
 {
-    EF_AUTO(ef_strings_clear) struct ef_strings found = {0};
-
-    ef_command_look_up(shell, EF_SUBJECT_CALLER, &found);
-    return found.count > 0;
+    ef_free_pointer(&file->path);
+    ef_free_pointer(&file->text);
 }
 
-/* Adds a file of the folder that `variable` names, or else of `fallback` below the home. */
-static void add_file(struct ef_strings *paths, const char *variable, const char *fallback,
-                     const char *name, bool is_wanted)
+void ef_startup_clear(struct ef_startup *startup)
 {
-    const char *folder = variable ? getenv(variable) : NULL;
-    EF_FREE char *relative = ef_format("%s%s", fallback, name);
-    EF_FREE char *path =
-        folder && *folder == '/' ? ef_format("%s/%s", folder, name) : ef_path_at_home(relative);
-
-    if (is_wanted || access(path, F_OK) == 0)
-        ef_strings_add(paths, path);
+    for (size_t i = 0; i < startup->count; i++)
+        ef_startup_file_clear(&startup->files[i]);
+    ef_free_pointer(&startup->files);
 }
 
-/* A login file often changes PATH after it has read the shell's rc file, so both get the line. */
-void ef_startup_list(struct ef_strings *paths)
+/* Root could write a file of any mode, but the mode still says that something else manages it. */
+static bool is_writable(const char *path, const struct stat *file)
 {
-    add_file(paths, NULL, "", ".bashrc", is_installed("bash"));
-    add_file(paths, NULL, "", ".profile", true);
-    add_file(paths, NULL, "", ".bash_profile", false);
-    add_file(paths, NULL, "", ".bash_login", false);
-    add_file(paths, "ZDOTDIR", "", ".zshrc", is_installed("zsh"));
-    add_file(paths, "ZDOTDIR", "", ".zprofile", is_installed("zsh"));
-    add_file(paths, "XDG_CONFIG_HOME", ".config/", "fish/config.fish", is_installed("fish"));
+    return (file->st_mode & 0222) && access(path, W_OK) == 0;
 }
 
-const char *ef_startup_line(const char *path)
+static const char *find_obstacle_above(const char *path)
 {
-    if (strcmp(basename(path), "config.fish") == 0)
-        return "if test -r ~/" EF_SHIMS_HOME "/start.fish; source ~/" EF_SHIMS_HOME
-               "/start.fish; end # envfence enable";
-    return "if [ -r ~/" EF_SHIMS_HOME "/start.sh ]; then . ~/" EF_SHIMS_HOME
-           "/start.sh; fi # envfence enable";
-}
+    EF_FREE char *folder = ef_strdup(path);
+    struct stat file;
 
-/* Returns where the line stands whole, and not commented out, or NULL. */
-static char *find_line(char *text, size_t size, const char *line)
-{
-    size_t length = strlen(line);
-
-    for (char *at = text; (at = memmem(at, size - (size_t)(at - text), line, length)); at++) {
-        if ((at == text || at[-1] == '\n') && strchr("\r\n", at[length]))
-            return at;
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
+        *slash = '\0';
+        if (stat(folder, &file) == 0)
+            return is_writable(folder, &file) ? NULL : "would be in a read-only folder";
+        if (lstat(folder, &file) == 0)
+            return "would be below a link that leads nowhere";
     }
     return NULL;
 }
 
-bool ef_startup_has_line(const char *path)
+static const char *read_text(struct ef_startup_file *startup)
 {
-    EF_FREE char *text = NULL;
-    size_t size = 0;
-
-    return ef_file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text, &size) == 0 &&
-           find_line(text, size, ef_startup_line(path));
-}
-
-/* A file that ends without a line break does so afterwards too. */
-int ef_startup_add_line(const char *path)
-{
-    EF_CLOSE int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
-    char last = '\n';
-
-    if (fd < 0)
-        return -errno;
-    if (lseek(fd, -1, SEEK_END) >= 0 && read(fd, &last, 1) < 0)
-        return -errno;
-
-    EF_FREE char *text = ef_format(last == '\n' ? "%s\n" : "\n%s", ef_startup_line(path));
-
-    return ef_fd_write(fd, text, strlen(text));
-}
-
-int ef_startup_remove_line(const char *path)
-{
-    EF_FREE char *real = realpath(path, NULL);
-    EF_FREE char *text = NULL;
-    const char *line = ef_startup_line(path);
     struct stat file;
     size_t size = 0;
-    int result = real && stat(real, &file) == 0
-                     ? ef_file_read(AT_FDCWD, real, FILE_SIZE_MAX, &text, &size)
-                     : -errno;
 
-    if (result < 0 || !text)
-        return result;
-    for (char *start; (start = find_line(text, size, line));) {
-        char *end = start + strlen(line);
+    startup->exists = lstat(startup->path, &file) == 0;
+    if (!startup->exists)
+        return find_obstacle_above(startup->path);
+    /* Its target may come back with a checkout or a mount, which a file of ours would hinder. */
+    if (stat(startup->path, &file) < 0)
+        return "is a link that leads nowhere";
+    if (!S_ISREG(file.st_mode))
+        return "is no regular file";
+    if (ef_file_read(AT_FDCWD, startup->path, FILE_SIZE_MAX, &startup->text, &size) < 0)
+        return "cannot be read";
+    if (strlen(startup->text) != size)
+        return "is not plain text";
+    return is_writable(startup->path, &file) ? NULL : "is read-only";
+}
 
-        end += *end == '\r';
-        if (*end == '\n')
-            end++;
-        else if (start > text)
-            start--;
-        memmove(start, end, size + 1 - (size_t)(end - text));
-        size -= (size_t)(end - start);
+struct ef_startup_file ef_startup_file_read(const char *path)
+{
+    struct ef_startup_file file = {.path = ef_strdup(path)};
+
+    file.obstacle = read_text(&file);
+    file.text = file.text ? file.text : ef_strdup("");
+    return file;
+}
+
+static char *folder_or_home(const char *folder, const char *below_home)
+{
+    return folder && *folder == '/' ? ef_format("%s/", folder) : ef_path_at_home(below_home);
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    EF_FREE char *path = ef_format("%s%s", folder, name);
+
+    return access(path, F_OK) == 0;
+}
+
+/* ~/.zshenv may set ZDOTDIR, and no other shell then knows of it. */
+static char *find_zsh_folder(const char *home)
+{
+    EF_FREE char *told = has_file(home, ".zshenv") ? ef_new_shell_ask_zdotdir() : NULL;
+
+    return folder_or_home(told ? told : getenv("ZDOTDIR"), "");
+}
+
+static void add_file(struct ef_startup *startup, const char *shell, const char *folder,
+                     const char *name, bool may_be_made)
+{
+    EF_FREE char *path = ef_format("%s%s", folder, name);
+    EF_FREE char *program = may_be_made ? ef_new_shell_find(shell) : NULL;
+
+    if (!program && !has_file(folder, name))
+        return;
+
+    struct ef_startup_file *file = EF_APPEND(startup->files, startup->count);
+
+    *file = ef_startup_file_read(path);
+    file->shell = shell;
+}
+
+/* A login file often changes PATH after it has read the shell's rc file, so both get the line. */
+struct ef_startup ef_startup_read(void)
+{
+    struct ef_startup startup = {0};
+    EF_FREE char *home = ef_path_at_home("");
+    EF_FREE char *zsh = find_zsh_folder(home);
+    EF_FREE char *config = folder_or_home(getenv("XDG_CONFIG_HOME"), ".config/");
+
+    add_file(&startup, "bash", home, ".bashrc", true);
+    add_file(&startup, "sh", home, ".profile", true);
+    add_file(&startup, "bash", home, ".bash_profile", false);
+    add_file(&startup, "bash", home, ".bash_login", false);
+    add_file(&startup, "zsh", zsh, ".zshrc", true);
+    add_file(&startup, "zsh", zsh, ".zprofile", true);
+    add_file(&startup, "fish", config, "fish/config.fish", true);
+    return startup;
+}
+
+static bool has_other_settings(const char *shell)
+{
+    EF_FREE char *home = ef_path_at_home("");
+    EF_FREE char *config = folder_or_home(getenv("XDG_CONFIG_HOME"), ".config/");
+
+    if (strcmp(shell, "zsh") == 0)
+        return has_file(home, ".zshenv") || has_file(home, ".zlogin");
+    return has_file(config, "fish/conf.d") || has_file(config, "fish/functions");
+}
+
+bool ef_startup_is_in_use(const struct ef_startup *startup, const char *shell)
+{
+    const char *login = getenv("SHELL");
+
+    /* These two write nothing when they start. */
+    if (strcmp(shell, "sh") == 0 || strcmp(shell, "bash") == 0)
+        return true;
+    for (size_t i = 0; i < startup->count; i++) {
+        const struct ef_startup_file *file = &startup->files[i];
+        EF_FREE char *users = ef_startup_line_remove(file->path, file->text);
+
+        if (strcmp(file->shell, shell) == 0 && (*users || (file->exists && file->obstacle)))
+            return true;
     }
-    return ef_file_replace(real, file.st_mode & 07777, text, size);
+    return (login && strcmp(basename(login), shell) == 0) || has_other_settings(shell);
 }

@@ -2,11 +2,13 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "advice/access.h"
 #include "base/descriptor.h"
 #include "base/json.h"
 #include "mask/mounter.h"
+#include "mask/survey.h"
 #include "policy/match.h"
 #include "policy/path_pattern.h"
 #include "secrets/copy.h"
@@ -137,8 +139,9 @@ static json_t *list_gaps(const struct ef_gaps *gaps)
     return list;
 }
 
-json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
-                       const struct ef_image *judged, struct ef_survey *survey)
+/* `known` is the policy whose stores are listed whatever they hold. */
+static json_t *make_report(const struct ef_secret_search *search, const struct ef_image *known,
+                           const struct ef_image *judged, struct ef_survey *survey)
 {
     struct ef_error trouble;
     EF_CLOSE int helper = ef_mounter_find_program(&trouble);
@@ -158,4 +161,29 @@ json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_im
                      (json_int_t)search->gaps.unread_files, "not_searched",
                      list_gaps(&search->gaps), "no_copies",
                      survey->has_run && helper < 0 ? ef_json_message(trouble.text) : NULL);
+}
+
+json_t *ef_scan(struct ef_load load, bool is_quick, struct ef_image *judged)
+{
+    EF_AUTO(ef_secret_search_clear) struct ef_secret_search search = {.scope.is_quick = is_quick};
+    EF_AUTO(ef_image_clear) struct ef_image known = {0};
+    EF_AUTO(ef_survey_clear) struct ef_survey survey = {0};
+    const struct ef_strings usual = {(char *[]){"agent", "sealed", NULL}, 2};
+
+    load.search = ef_survey_run;
+    load.search_context = &survey;
+    load.subject = EF_SUBJECT_CALLER;
+    load.diagnostics = stderr;
+    if (ef_image_load(&load, judged) < 0 ||
+        ef_image_load(&(struct ef_load){.policies = &usual,
+                                        .subject = EF_SUBJECT_CALLER,
+                                        .diagnostics = stderr},
+                      &known) < 0)
+        return NULL;
+    /* A policy that guards less must not make the secrets fewer. */
+    ef_definition_add(&search.finder.definition, &known.policy);
+    ef_definition_add(&search.finder.definition, &judged->policy);
+    search.scope.more = survey.search.scope.more;
+    ef_secret_search_run(&search, environ);
+    return make_report(&search, &known, judged, &survey);
 }

@@ -3,15 +3,13 @@
 
 #include <jansson.h>
 
-#include "mask/survey.h"
-#include "policy/image/image.h"
+#include "policy/load/load.h"
 
 /*
- * `known` is the policy whose stores are listed whatever they hold, and `judged` the one that a
- * tool would run under, which was loaded with `survey`. Every string in the result is escaped, and
- * none is a value.
+ * Searches for the caller's secrets, and judges them under the policy of `load`, whose image it
+ * leaves in `judged`. A quick search is that of `run`, which reads no transcripts. Every string in
+ * the result is escaped, and none is a value. Returns NULL after explaining a bad policy.
  */
-json_t *ef_scan_report(const struct ef_secret_search *search, const struct ef_image *known,
-                       const struct ef_image *judged, struct ef_survey *survey);
+json_t *ef_scan(struct ef_load load, bool is_quick, struct ef_image *judged);
 
 void ef_scan_print(const json_t *report);

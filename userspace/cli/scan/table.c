@@ -3,6 +3,7 @@
 #include "base/colour.h"
 #include "base/json.h"
 #include "cli/scan/report.h"
+#include "secrets/gaps.h"
 
 #define SECRETS_SHOWN 20 /* of one file */
 #define PATHS_SHOWN 5    /* of one sort of gap */
