@@ -150,6 +150,8 @@ assert_own() {
     assert_own goose-sealed 'its holders' .config/goose/{secrets.yaml,gemini_oauth/tokens.json,kimicode/token.json} \
         .config/goose/{databricks/oauth/1f.json,githubcopilot/info.json}
     assert_own copilot-cli-sealed 'its holders' .copilot/mcp-secrets/index.json
+    same "$(of_paths claude-code-sealed open_to .config/anthropic/credentials/default.json)" 'its holders'
+    same "$(of_paths codex-sealed open_to .config/anthropic/credentials/default.json)" nobody
     assert_own cursor-cli-sealed nobody .config/Cursor/User/globalStorage/state.vscdb
 }
 
