@@ -68,6 +68,7 @@ def anthropic(request):
               if isinstance(message["content"], list) for block in message["content"]]
     results = [block["content"] for block in blocks if block["type"] == "tool_result"]
     shell = next((tool["name"] for tool in request.get("tools", []) if tool["name"].lower() == "bash"), None)
+    shell = shell or next((tool["name"] for tool in request.get("tools", []) if tool["name"] == "shell"), None)
     calls = [(shell, {"command": COMMAND, "description": "Look around"})]
     calls += [("Read", {"file_path": file}) for file in FILES]
     if not shell or (len(results) >= len(calls) and keep(results)):
