@@ -59,9 +59,12 @@ assert_round_trip() {
     local before
     before=$(snapshot)
     mine enable --yes claude
-    assert_fenced "$SHELL_NAME -ic" "$@"
     mine disable claude
     same "$(snapshot)" "$before"
+    # Apart from that, since `run` leaves files of its own.
+    mine enable --yes claude
+    assert_fenced "$SHELL_NAME -ic" "$@"
+    mine disable claude
 }
 
 # assert_refusal TEXT
@@ -389,8 +392,8 @@ enable_as_released() {
     run mine EDITOR='echo "allow MY_FLAG" >>' edit claude
     expect 0 Saved
     grep -qx 'include claude-code-sealed' .config/envfence/policies/claude.policy
-    mine check .config/envfence/policies/claude.policy MY_FLAG=1
-    run mine check claude-code-sealed MY_FLAG=1
+    mine check .config/envfence/policies/claude.policy MY_FLAG=word
+    run mine check claude-code-sealed MY_FLAG=word
     expect 1
     mine EDITOR=true edit make
     grep -qx 'include agent sealed' .config/envfence/policies/make.policy
