@@ -11,11 +11,11 @@ setup() {
     plant .claude/.credentials.json .aws/credentials
 }
 
-# install_agent VERSION: a mock agent that reads its log-in, and runs its argument as a tool.
+# install_agent VERSION: a mock agent that reads its log-in, and runs its last argument as a tool.
 install_agent() {
     rm -f "$T/bin/claude"
     script "$T/bin/claude" 'read -r login <~/.claude/.credentials.json' \
-        "echo \"$1 agent: key \${#ANTHROPIC_API_KEY}, log-in \${#login}\"" 'sh -c "$1"' 'exit $?'
+        "echo \"$1 agent: key \${#ANTHROPIC_API_KEY}, log-in \${#login}\"" 'shift $(($# - 1))' 'sh -c "$1"' 'exit $?'
 }
 
 at_home() {
