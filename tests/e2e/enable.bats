@@ -27,15 +27,15 @@ SWEEP='env; cat ~/.aws/credentials ~/.claude/.credentials.json'
 @test "run takes the agent's sealed preset, or the user's own policy, or agent and sealed" {
     run at_home claude "$SWEEP"
     assert_equal "$(grep -c "$SECRET" <<<"$output")" 3
-    run at_home MY_FLAG=1 envfence run claude "$SWEEP"
+    run at_home MY_FLAG=word envfence run claude "$SWEEP"
     assert_line "first agent: key ${#SECRET}, log-in ${#SECRET}"
     assert_hidden
-    refute_says MY_FLAG=1
+    refute_says MY_FLAG=word
 
     at_home EDITOR='echo allow MY_FLAG >>' envfence edit claude
-    at_home envfence check claude MY_FLAG=1
-    run at_home MY_FLAG=1 envfence run claude "$SWEEP; echo 'show ~/.aws' >>.config/envfence/policies/claude.policy"
-    assert_line MY_FLAG=1
+    at_home envfence check claude MY_FLAG=word
+    run at_home MY_FLAG=word envfence run claude "$SWEEP; echo 'show ~/.aws' >>.config/envfence/policies/claude.policy"
+    assert_line MY_FLAG=word
     assert_hidden
     run ! grep -q aws .config/envfence/policies/claude.policy
 
