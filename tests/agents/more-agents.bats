@@ -100,6 +100,7 @@ END
     assert_says "keyring: {\"ANTHROPIC_API_KEY\":\"$SECRET"
     round envfence run goose run -t go
     assert_line 'keyring: '
+    grep -q 'This session runs under envfence' model/bodies
     refute_leaked
 }
 

@@ -15,7 +15,7 @@ setup() {
 install_agent() {
     rm -f "$T/bin/claude"
     script "$T/bin/claude" 'read -r login <~/.claude/.credentials.json' \
-        "echo \"$1 agent: key \${#ANTHROPIC_API_KEY}, log-in \${#login}\"" 'shift $(($# - 1))' 'sh -c "$1"' 'exit $?'
+        "echo \"$1 agent: key \${#ANTHROPIC_API_KEY}, log-in \${#login}\"" 'sh -c "$1"' 'exit $?'
 }
 
 at_home() {

@@ -34,6 +34,8 @@ void ef_context_set_variables(struct ef_setup *setup)
         set_unless_users(setup, "OPENCODE_CONFIG_CONTENT", content);
     } else if (strcmp(agent, "copilot") == 0) {
         set_unless_users(setup, "COPILOT_CUSTOM_INSTRUCTIONS_DIRS", folder);
+    } else if (strcmp(agent, "goose") == 0) {
+        set_unless_users(setup, "GOOSE_MOIM_MESSAGE_FILE", file);
     }
 }
 

@@ -43,6 +43,18 @@ const struct ef_agent_kind ef_agent_kinds[] = {
      .projects_folder = ".github/agents",
      .servers_key = "mcpServers",
      .expands_bare_names = true},
+    {.command = "cursor-agent",
+     .folder = ".cursor",
+     .users_files = {"mcp.json"},
+     .projects_files = {".cursor/mcp.json"},
+     .servers_key = "mcpServers"},
+    {.command = "amp",
+     .variable = "XDG_CONFIG_HOME",
+     .folder = ".config",
+     .users_files = {"amp/settings.json", "amp/settings.jsonc"},
+     .projects_files = {".amp/settings.json", ".amp/settings.jsonc"},
+     .servers_key = "amp.mcpServers"},
+    {.command = "goose"},
     {.command = "aider", .is_python = true},
     {0},
 };
@@ -67,10 +79,13 @@ char *ef_agent_users_file(const struct ef_agent_kind *kind, const char *name)
 
 const char *ef_agent_behind_launcher(char *const *command)
 {
-    static const char *const packages[][2] = {
-        {"@anthropic-ai/claude-code*", "claude"}, {"@openai/codex*", "codex"},
-        {"@google/gemini-cli*", "gemini"},        {"opencode-ai*", "opencode"},
-        {"@github/copilot*", "copilot"},          {"aider-chat*", "aider"}};
+    static const char *const packages[][2] = {{"@anthropic-ai/claude-code*", "claude"},
+                                              {"@openai/codex*", "codex"},
+                                              {"@google/gemini-cli*", "gemini"},
+                                              {"opencode-ai*", "opencode"},
+                                              {"@github/copilot*", "copilot"},
+                                              {"aider-chat*", "aider"},
+                                              {"@ampcode/cli*", "amp"}};
 
     for (char *const *word = command + 1; ef_program_runs_anything(*command) && *word; word++) {
         for (size_t i = 0; i < EF_COUNT(packages); i++) {
