@@ -69,7 +69,7 @@ def bad_requests():
 
 def with_checksums(image):
     magic, version, _, rules_size, layout, tables_size, _ = IMAGE_HEADER.unpack_from(image)
-    body = image[IMAGE_HEADER.size :]
+    body = image[IMAGE_HEADER.size:]
     checked = struct.pack("<IIII", rules_size, layout, tables_size, zlib.crc32(body[rules_size:]))
     checksum = zlib.crc32(checked + body[:rules_size])
     return struct.pack("<8sII", magic, version, checksum) + checked + body
@@ -84,7 +84,7 @@ def bad_images(path):
     ask("too-long", RUN, image + b"\0")
     ask("flipped-bit", RUN, image[:-1] + bytes([image[-1] ^ 1]))
     for label, start in ("rules", IMAGE_HEADER.size), ("tables", tables), ("tail", len(image) - 64):
-        forged = image[:start] + b"\xff" * 64 + image[start + 64 :]
+        forged = image[:start] + b"\xff" * 64 + image[start + 64:]
         ask("forged-" + label, RUN, with_checksums(forged))
     ask("sound", RUN, image)
 
@@ -138,7 +138,7 @@ def plant(rules_path, tables_path):
     rules, tables = (open(path, "rb").read() for path in (rules_path, tables_path))
     header = list(IMAGE_HEADER.unpack_from(rules))
     header[5] = IMAGE_HEADER.unpack_from(tables)[5]
-    body = rules[IMAGE_HEADER.size :][: header[3]] + tables[-header[5] :]
+    body = rules[IMAGE_HEADER.size:][: header[3]] + tables[-header[5]:]
     connection = Connection()
     forged = with_checksums(IMAGE_HEADER.pack(*header) + body)
     connection.socket.sendall(connection.request(RUN, forged))
