@@ -255,12 +255,23 @@ static const char *url_around(const struct spot *spot)
     return start;
 }
 
+/* A file that git's settings include can have any name, and is known by these sections. */
+static bool is_in_git_section(const struct spot *spot)
+{
+    const char *section = section_of(spot);
+
+    return strncmp(section, "[http \"", strlen("[http \"")) == 0 ||
+           strncmp(section, "[url \"", strlen("[url \"")) == 0;
+}
+
 char *ef_hosts_find(const char *path, const char *text, const char *at, json_t *routes)
 {
     const struct spot spot = {text, line_of(text, at), at, routes};
     const char *url = url_around(&spot);
     size_t i = 0;
 
+    if (*path == '/' && is_in_git_section(&spot))
+        path = "/.gitconfig";
     while (!ef_any_pattern_matches(formats[i].paths, path))
         i++;
     if (!url) {

@@ -15,12 +15,16 @@ void ef_roots_list(struct ef_strings *paths)
         [EF_SETTINGS_OF_YARN] = "httpsCaFilePath", [EF_SETTINGS_OF_PIP] = "cert",
         [EF_SETTINGS_OF_CARGO] = "cainfo",         [EF_SETTINGS_OF_AWS] = "ca_bundle"};
     EF_AUTO(ef_strings_clear) struct ef_strings written = {0};
+    const char *gitlab = getenv("CI_SERVER_TLS_CA_FILE");
 
     for (const char *const *name = ef_variables_of_roots; *name; name++) {
         const char *value = getenv(*name);
 
         ef_strings_add(&written, value ? value : "");
     }
+    /* GitLab's runner names this file in the repository's settings, which are not trusted here. */
+    if (gitlab)
+        ef_strings_add(&written, gitlab);
     for (enum ef_settings_of client = 0; client < EF_SETTINGS_OF_COUNT; client++) {
         EF_FREE char *text = ef_user_settings_read(client);
 

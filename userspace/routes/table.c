@@ -68,6 +68,9 @@ static void add_by_variables(const char *name, const char *token, json_t *routes
         ef_routes_add_forge(routes, getenv("GH_HOST"), "@github");
     if (strcmp(name, "GITLAB_TOKEN") == 0 && gitlab)
         ef_routes_add_forge(routes, gitlab, "@gitlab");
+    /* GitLab's runner can give git a credential helper that prints this variable. */
+    if (strcmp(name, "CI_JOB_TOKEN") == 0)
+        ef_routes_add(routes, "@git", getenv("CI_SERVER_URL"), false);
     if (strncmp(token, "hf_", strlen("hf_")) == 0)
         ef_routes_add(routes, "@huggingface", getenv("HF_ENDPOINT"), true);
     if (strncmp(name, cargo, strlen(cargo)) == 0 && end >= name + strlen(cargo)) {

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "policy/path_pattern.h"
+#include "secrets/git_configs.h"
 #include "secrets/names.h"
 #include "secrets/skipped.h"
 
@@ -123,6 +124,17 @@ void ef_lister_add_matches(struct ef_lister *lister, enum ef_area area, const ch
         ef_lister_add_path(lister, area, paths.items[i]);
 }
 
+/* A remote's URL, or an extra header, may hold a token. */
+static void add_git_configs(struct ef_lister *lister, const char *folder)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
+
+    ef_lister_watch(lister, folder, EF_AREA_GIT);
+    ef_git_configs_list(folder, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        ef_lister_add_path(lister, EF_AREA_HOME, paths.items[i]);
+}
+
 static bool may_enter(struct ef_lister *lister, enum ef_area area, const char *path)
 {
     bool is_project = area == EF_AREA_PROJECT;
@@ -130,12 +142,8 @@ static bool may_enter(struct ef_lister *lister, enum ef_area area, const char *p
 
     if (!ef_set_add(&lister->folders, path))
         return false;
-    /* A remote's URL may hold a token. */
-    if (strcmp(basename(path), ".git") == 0) {
-        ef_lister_watch(lister, path, EF_AREA_GIT);
-        ef_lister_add_matches(lister, EF_AREA_HOME, path, "/config*");
-        ef_lister_add_matches(lister, EF_AREA_HOME, path, "/modules/*/config");
-    }
+    if (strcmp(basename(path), ".git") == 0)
+        add_git_configs(lister, path);
     if (lister->scope->is_quick && ef_path_is_transcript(path))
         ef_lister_add_gap(lister, EF_GAP_TRANSCRIPTS, path);
     else if (!ef_path_is_transcript(path) &&

@@ -1,4 +1,4 @@
-/* Lists the files that a search reads. It opens folders, and no file. */
+/* Lists the files that a search reads. It opens folders, and no file but git's settings. */
 #pragma once
 
 #include "secrets/definition.h"
