@@ -66,7 +66,7 @@ hook() {
     bundle
     hook; expect 0; same "$output" ''
     bundle '"annotations": {"envfence/grant": "KEY=pl4nted"},'
-    hook; expect 1 "'KEY=...' is no variable's name"
+    hook; expect 1 "'KEY=...' is neither a variable's name"
     rm box/config.json
     hook; expect 1 'cannot read'
     run envfence oci-hook </dev/null

@@ -1,5 +1,6 @@
 # The hook and the wrapper, with Debian's runc and crun and no engine.
 load helpers
+load files
 load container-files
 
 ROOT=/var/tmp/container-root
@@ -63,6 +64,16 @@ ASKS='{"envfence/policy": "container"}'
     assert_equal "$(ls /run/envfence/containers)" ''
 }
 
+@test "the names that point to a cloud identity and the kubelet's service links reach a child" {
+    # Granted one by one, the links of these services would be more than the 64 grants that there are.
+    bundle "$ASKS" '.process.env += ["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=/v2/credentials/1",
+        "GOOGLE_APPLICATION_CREDENTIALS=/keys/app"] + [range(10) as $n | "SECRET_STORE\($n)_" + ("SERVICE_HOST=10.0.0.1",
+        "SERVICE_PORT=80", "SERVICE_PORT_AUTH=80", "PORT=tcp://10.0.0.1:80", "PORT_80_TCP=tcp://10.0.0.1:80",
+        "PORT_80_TCP_PROTO=tcp", "PORT_80_TCP_PORT=80", "PORT_80_TCP_ADDR=10.0.0.1")]' -- /bin/agent /bin/tool
+    run runtime run box; assert_only_agent_has_key
+    assert_equal "$(grep -c '^SECRET_STORE\|CREDENTIALS' <<<"$output")" 82
+}
+
 @test "the secrets pass an init and an entry script, and the runtime's own hooks run without them" {
     bundle '{}' '.process.env += ["ENVFENCE_POLICY=container"] |
         .hooks.startContainer = [{path: "/bin/sh", args: ["sh", "-c", "/bin/tool >/tmp/hook"]}]' \
@@ -84,6 +95,57 @@ ASKS='{"envfence/policy": "container"}'
         /bin/sh -c '/bin/app >/tmp/app; /bin/tool; exit $?'
     run runtime run box; assert_ran; refute_leaked; refute_says COLOUR
     run cat "$ROOT/tmp/app"; assert_line "API_KEY=$SECRET"; refute_says DATABASE_URL
+}
+
+# Prints the JQ-FILTER that mounts a service account's volume, and one file as Docker mounts a secret.
+mount_secrets() {
+    write_account "$T/account" 2027_01_02_10_00_00.1 "$SECRET"
+    echo "$SECRET" >"$T/password"
+    printf '.mounts += [{source: "%s", destination: "%s"}, {source: "%s", destination: "/run/secrets/db"} |
+        .type = "bind" | .options = ["bind", "ro"]]' "$T/account" "$ACCOUNT" "$T/password"
+}
+
+@test "a mounted secret and the service account's token are the entry point's alone once it asks, and a typo stops it" {
+    local mounts=$(mount_secrets) files=(/run/secrets/db "$ACCOUNT"/{token,namespace})
+    bundle "$ASKS" "$mounts" -- /bin/reader "${files[@]}"
+    run runtime run box
+    assert_equal "$(grep -c "^child: $MARK" <<<"$output")" 2
+    for RUNTIME in runc crun; do
+        bundle "{\"envfence/grant\": \"/run/secrets/db $ACCOUNT/token\"}" "$mounts" -- /bin/tini /bin/reader "${files[@]}"
+        run runtime run box; assert_only_reader_reads 2; assert_line 'child: shop'
+    done
+    assert_equal "$(events 'select(.kind == "file") | .path' | sort -u | xargs)" \
+        '/run/secrets/db /run/secrets/kubernetes.io/serviceaccount/..2027_01_02_10_00_00.1/token'
+    bundle '{"envfence/grant": "/run/secret/db"}' "$mounts" -- /bin/reader "${files[@]}"
+    run runtime run box
+    assert_holds "$status != 0"; assert_says 'cannot find the granted path /run/secret/db'; refute_leaked
+}
+
+@test "a granted token stays closed after its renewal and a reload, by any mount, and a listed program reads it" {
+    local mounts="$(mount_secrets) | .mounts += [.mounts[-2] | .destination = \"/tmp/again\"]"
+    local tries="/bin/cat $ACCOUNT/token /tmp/again/token /proc/1/root/tmp/again/token /tmp/again/namespace"
+    cp "$ROOT/bin/reader" "$ROOT/bin/client"
+    echo 'include container' >"$POLICIES/mine.policy"
+    bundle "{\"envfence/policy\": \"mine\", \"envfence/grant\": \"$ACCOUNT/token to /bin/client\"}" "$mounts" -- /bin/sleep 600
+    runtime run --detach box >/dev/null 2>&1
+    write_account "$T/account" 2027_01_02_11_00_00.2 "$OTHER_SECRET"
+    echo 'deny COLOUR' >>"$POLICIES/mine.policy"
+    run envfence reload; assert_says '1 fence changed'
+    run runtime exec box /bin/sh -c "$tries"; assert_hidden; assert_line shop
+    run runtime exec box /bin/client "$ACCOUNT/token"; assert_only_reader_reads 1; assert_says "$OTHER_SECRET"
+    envfence untag "$FENCE"
+    run runtime exec box /bin/sh -c "$tries"
+    assert_equal "$(grep -c "$OTHER_SECRET" <<<"$output")" 3
+    runtime delete --force box
+}
+
+@test "root's rules for paths hold in a container, and no grant of the container's opens what they hide" {
+    local mounts=$(mount_secrets)
+    printf '%s\n' 'include container' "grant $ACCOUNT" "show $ACCOUNT/namespace" "hide $T/password" >"$POLICIES/mine.policy"
+    bundle '{"envfence/policy": "mine"}' "$mounts" -- /bin/reader "$ACCOUNT"/{token,namespace}
+    run runtime run box; assert_only_reader_reads 1; assert_line 'child: shop'
+    bundle '{"envfence/policy": "mine", "envfence/grant": "/run/secrets/db"}' "$mounts" -- /bin/reader /run/secrets/db
+    run runtime run box; assert_says 'Permission denied'; refute_leaked
 }
 
 @test "root in a container gets no secret through exec, /proc, memory or a file named runc" {

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "container/container_request.h"
+#include "policy/match.h"
 
 static struct ef_error error;
 
@@ -99,11 +100,49 @@ static void no_grant_of_a_container_overrules_root(void **state)
     assert_printed("takes no grants");
 }
 
+static void a_pointer_to_an_identity_passes_and_a_key_in_its_place_does_not(void **state)
+{
+    (void)state;
+    assert_int_equal(start_with_grant("container", ""), 0);
+    assert_string_equal(for_insider("GOOGLE_APPLICATION_CREDENTIALS=/var/key"), "passes");
+    assert_string_equal(for_insider("GOOGLE_APPLICATION_CREDENTIALS=key.json"), "passes");
+    assert_string_equal(for_insider("GOOGLE_APPLICATION_CREDENTIALS={\"a\": 1}"), "value");
+    assert_string_equal(for_insider("GOOGLE_APPLICATION_CREDENTIALS=eyJhIjogMX0="), "value");
+    assert_string_equal(for_insider("AWS_CONTAINER_CREDENTIALS_FULL_URI=http://[::1]/v1"),
+                        "passes");
+    assert_string_equal(for_insider("AWS_CONTAINER_CREDENTIALS_FULL_URI=http://a:b@c/"), "value");
+    assert_string_equal(for_insider("AWS_CONTAINER_AUTHORIZATION_TOKEN=x"), "denied");
+
+    /* A container can still keep such a name to itself, and root can still deny it. */
+    assert_int_equal(start_with_grant("container", "GOOGLE_APPLICATION_CREDENTIALS"), 0);
+    assert_string_equal(for_insider("GOOGLE_APPLICATION_CREDENTIALS=/var/key"), "not-granted");
+    write_text("mine.policy", "include container\ndeny AWS_*\n");
+    assert_int_equal(start_with_grant("mine", ""), 0);
+    assert_string_equal(for_insider("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=/v2"), "denied");
+}
+
+static void the_grant_of_a_path_yields_to_the_rules_of_root(void **state)
+{
+    (void)state;
+    write_text("mine.policy", "include container\nhide /a\nmask /b/c\ngrant /b/d to /bin/app\n");
+    assert_int_equal(start_with_grant("mine", "/a/key"), -EINVAL);
+    assert_printed("its own rule for /a/key");
+    assert_int_equal(start_with_grant("mine", "/b/d under /bin/sh"), -EINVAL);
+    assert_int_equal(start_with_grant("mine", "/b"), 0);
+
+    uint64_t own = 1ULL << ef_bit_find(&loaded.policy.grants, "/b");
+
+    assert_int_equal(ef_tables_match_path(loaded.tables, "/b/key")->granted, own);
+    assert_int_equal(ef_tables_match_path(loaded.tables, "/b/c")->granted & own, 0);
+    assert_int_equal(ef_tables_match_path(loaded.tables, "/b/d")->granted & own, 0);
+}
+
 static void a_mistake_is_an_error_that_shows_no_value(void **state)
 {
     static const char *const policies[] = {"", "./mine", "/tmp/a", "a.policy", "a b", "..", "a=b"};
     static const char *const grants[] = {"A=pl4nted", "A /bin/app",  "A to", "to /bin/app",
-                                         "A to app",  "A to /bin/*", "A_*",  "~/.aws"};
+                                         "A to app",  "A to /bin/*", "A_*",  "~/.aws",
+                                         "/run/*",    "/a=pl4nted",  "/a B"};
 
     (void)state;
     for (size_t i = 0; i < EF_COUNT(policies); i++) {
@@ -127,6 +166,8 @@ int main(void)
         IN_FOLDER(the_annotation_outranks_the_variable_and_a_grant_alone_means_the_preset),
         IN_FOLDER(a_grant_takes_names_and_programs),
         IN_FOLDER(no_grant_of_a_container_overrules_root),
+        IN_FOLDER(a_pointer_to_an_identity_passes_and_a_key_in_its_place_does_not),
+        IN_FOLDER(the_grant_of_a_path_yields_to_the_rules_of_root),
         IN_FOLDER(a_mistake_is_an_error_that_shows_no_value),
     };
 

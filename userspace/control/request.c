@@ -19,7 +19,7 @@ int ef_request_size(const struct ef_request_header *header, size_t *size, struct
 {
     if (header->protocol != EF_PROTOCOL)
         return ef_fail(error, -EPROTO, "the request is not in this daemon's protocol");
-    if (header->json_size > EF_REQUEST_JSON_MAX || header->image_size > EF_IMAGE_SIZE_MAX)
+    if (header->json_size > EF_CONTAINER_JSON_MAX || header->image_size > EF_IMAGE_SIZE_MAX)
         return ef_fail(error, -EMSGSIZE, "the request is too large");
     *size = sizeof(*header) + header->json_size + header->image_size;
     return 0;
@@ -120,6 +120,8 @@ int ef_request_decode(const void *bytes, size_t size, struct ef_request *request
         (header.image_size > 0) != has_image(request->verb) ||
         (request->container.json && request->pid > 0) != (request->verb == EF_VERB_CONTAINER))
         return ef_fail(error, -EBADMSG, "the request is malformed");
+    if (header.json_size > EF_REQUEST_JSON_MAX && request->verb != EF_VERB_CONTAINER)
+        return ef_fail(error, -EMSGSIZE, "the request is too large");
     if (header.image_size == 0)
         return 0;
 

@@ -22,6 +22,7 @@
 
 #define EF_PROTOCOL 0x31464e45 /* "ENF1" */
 #define EF_REQUEST_JSON_MAX (16U << 10)
+#define EF_CONTAINER_JSON_MAX (128U << 10) /* for EF_VERB_CONTAINER, which lists mounts */
 
 struct ef_request_header {
     uint32_t protocol;

@@ -24,6 +24,9 @@
 /* The file of the rules that `run` adds for what its search has found. */
 #define EF_FOUND_FILE "(found)"
 
+/* The file of the grants that are added for a container. */
+#define EF_CONTAINER_FILE "(container)"
+
 /*
  * A stand-in has this word, then a digit, and then more of the alphabet. One that is to fail has a
  * dot before the digit. The lengths count from the digit.

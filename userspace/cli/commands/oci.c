@@ -6,6 +6,7 @@
 #include "cli/framework/command.h"
 #include "container/bundle.h"
 #include "container/container_request.h"
+#include "container/file_view.h"
 #include "container/runtime_call.h"
 #include "control/client.h"
 #include "policy/load/container.h"
@@ -55,6 +56,8 @@ static int fence_container(const struct ef_call *call, struct ef_error *error)
      * Check here as well as in the daemon: a grant that holds a value by mistake must not be sent.
      */
     result = ef_container_read(request, &container, error);
+    if (result == 0)
+        result = ef_file_view_describe(state, config, &container, error);
     if (result < 0)
         return result;
     return ef_daemon_ask(

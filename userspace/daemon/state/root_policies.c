@@ -126,6 +126,16 @@ int ef_root_policies_load(struct ef_root_policies *policies, const struct ef_str
     return load_once(policies, description, arguments, NULL, image, error);
 }
 
+/* No two containers have the same mounts, but those matter only to a policy with rules for paths.
+ */
+static bool depends_on_mounts(const struct ef_root_policies *policies, char *description)
+{
+    const struct outcome *earlier = ef_index_find(
+        &policies->by_arguments, &(struct outcome){.arguments = description}, compare_arguments);
+
+    return earlier && (!earlier->image || (earlier->image->ref.guards & EF_GUARD_PATHS));
+}
+
 int ef_root_policies_load_container(struct ef_root_policies *policies,
                                     const struct ef_container *container,
                                     struct ef_loaded_image **image, struct ef_error *error)
@@ -136,6 +146,10 @@ int ef_root_policies_load_container(struct ef_root_policies *policies,
                   json_object_get(container->json, "grant"));
     EF_FREE char *description = ef_json_line(asked);
 
+    if (depends_on_mounts(policies, description)) {
+        free(description);
+        description = ef_json_line(container->json);
+    }
     return load_once(policies, description, &arguments, container, image, error);
 }
 

@@ -100,6 +100,13 @@ static void add_path(const struct question *question, const struct ef_rule *rule
     ef_nfa_link(nfa, below, ef_nfa_ending(nfa, label, true));
 }
 
+static char *pattern_of_root(const struct ef_mount *mount)
+{
+    EF_FREE char *quoted = ef_pattern_quote(mount->root);
+
+    return mount->is_versioned ? ef_format("%s/..*", quoted[1] ? quoted : "") : EF_TAKE(quoted);
+}
+
 /* What a mount shows goes on as a path does from the mount point, so the two share their nodes. */
 static void add_mount(const struct question *question, const struct ef_mount *mount)
 {
@@ -114,8 +121,8 @@ static void add_mount(const struct question *question, const struct ef_mount *mo
         return;
 
     size_t at_count = ef_nfa_run(nfa, question->root, point, &at);
-    EF_FREE char *quoted = ef_pattern_quote(mount->root);
-    EF_FREE char *root = as_asked(question, quoted);
+    EF_FREE char *pattern = pattern_of_root(mount);
+    EF_FREE char *root = as_asked(question, pattern);
     char lead[EF_DEVICE_LEAD_SIZE + 1] = "";
 
     ef_path_write_device((uint8_t *)lead, mount->device);
@@ -202,6 +209,23 @@ static size_t depth_of(const struct ef_rule *rule)
     return depth;
 }
 
+static bool is_containers(const struct ef_rule *rule)
+{
+    return strcmp(rule->file, EF_CONTAINER_FILE) == 0;
+}
+
+/* A container's own grant must not open what a line of root's closes, by whichever path. */
+static bool has_written_guard(const struct ef_policy *policy, const struct ef_label *labels,
+                              size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((labels[i].kind == LABEL_GUARDED || labels[i].kind == LABEL_MASKED) &&
+            !is_containers(&policy->rules[labels[i].subject]))
+            return true;
+    }
+    return false;
+}
+
 /* A grant or a `lend` opens what is hidden, unless a `hide` names something deeper within it.
  * Returns false if no such rule matches. */
 static bool apply_guards(const struct ef_policy *policy, const struct ef_label *labels,
@@ -210,6 +234,7 @@ static bool apply_guards(const struct ef_policy *policy, const struct ef_label *
     const struct ef_rule *rules = policy->rules;
     const struct ef_rule *hide = NULL;
     const struct ef_rule *first = NULL;
+    bool is_written = has_written_guard(policy, labels, count);
 
     for (size_t i = 0; i < count; i++) {
         const struct ef_label *label = &labels[i];
@@ -222,7 +247,8 @@ static bool apply_guards(const struct ef_policy *policy, const struct ef_label *
         const struct ef_label *label = &labels[i];
         const struct ef_rule *rule = label->kind == LABEL_GUARDED ? &rules[label->subject] : NULL;
 
-        if (!rule || rule->keyword == EF_KEYWORD_HIDE || (hide && depth_of(hide) > depth_of(rule)))
+        if (!rule || rule->keyword == EF_KEYWORD_HIDE ||
+            (hide && depth_of(hide) > depth_of(rule)) || (is_written && is_containers(rule)))
             continue;
         verdict->granted |= ef_bit(ef_rule_bit(policy, rule));
         if (!first || rule < first)

@@ -1,6 +1,7 @@
 /*
  * What a container asks for. The hook sends it to the daemon, which keeps it while the fence
- * stands. The container's author chose all of it, so it holds no path of the host's, and no value.
+ * stands. The container's author chose all of it, so the daemon opens none of its paths. It
+ * holds no value.
  */
 #pragma once
 
@@ -8,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "policy/resolve/mounts.h"
 
 /* The preset that takes a container's grants. */
 #define EF_CONTAINER_PRESET "container"
@@ -20,18 +22,20 @@ struct ef_container {
     const char *kubernetes_namespace;
     const char *pod;
     struct ef_strings secrets; /* the secret-looking names that it was given */
-    /* The grants that it asks for: each a name, followed by `to` or `under` and a path, or not. */
+    /* The grants that it asks for: each for a name or a path, with a program or without. */
     struct ef_container_grant {
-        char *name;
+        char *subject; /* a path starts with a slash */
         char *program; /* or NULL */
         bool under;
     } * grants;
     size_t grant_count;
+    struct ef_mounts mounts; /* with the points that they have inside it */
 };
 
 /*
  * Reads an object with "policy" and "name", and perhaps "namespace", "pod", "secrets" and "grant".
- * The last is the annotation's text. `container` must be cleared even on failure.
+ * The last is the annotation's text. container/file_view.h adds "mounts" and "real_paths".
+ * `container` must be cleared even on failure.
  */
 int ef_container_read(json_t *object, struct ef_container *container, struct ef_error *error);
 void ef_container_clear(struct ef_container *container);

@@ -4,9 +4,6 @@
 #include "policy/load/container.h"
 #include "policy/resolve/clauses.h"
 
-/* The file of those rules. */
-#define EF_CONTAINER_FILE "(container)"
-
 /* Reports a grant that the container asks for, and may not have, at EF_CONTAINER_FILE. */
 void ef_container_add_grants(struct ef_clauses *clauses, const struct ef_container *container,
                              struct ef_diagnostics *diagnostics);

@@ -303,6 +303,8 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
     if (guards_paths && load->resolve_programs && ef_mounts_read(&assembly->mounts) < 0)
         ef_diagnose_error(&assembly->diagnostics, NULL,
                           "rules for files need the list of mounts; mount /proc");
+    for (size_t i = 0; guards_paths && load->container && i < load->container->mounts.count; i++)
+        ef_mounts_add(&assembly->mounts, load->container->mounts.items[i]);
     return assembly->diagnostics.errors > 0 ? -EINVAL : 0;
 }
 

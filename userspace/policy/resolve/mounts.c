@@ -20,6 +20,13 @@ void ef_mounts_clear(struct ef_mounts *mounts)
     *mounts = (struct ef_mounts){0};
 }
 
+void ef_mounts_add(struct ef_mounts *mounts, struct ef_mount mount)
+{
+    mount.root = ef_strdup(mount.root);
+    mount.point = ef_strdup(mount.point);
+    *EF_APPEND(mounts->items, mounts->count) = mount;
+}
+
 /* The kernel writes a blank, a line break or a backslash as three octal digits. */
 static char *unescape(const char *field)
 {
@@ -37,10 +44,10 @@ static char *unescape(const char *field)
     return text;
 }
 
-int ef_mounts_read(struct ef_mounts *mounts)
+int ef_mounts_read_from(const char *file, struct ef_mounts *mounts)
 {
     EF_FREE char *table = NULL;
-    int result = ef_file_read(AT_FDCWD, "/proc/self/mountinfo", TABLE_SIZE_MAX, &table, NULL);
+    int result = ef_file_read(AT_FDCWD, file, TABLE_SIZE_MAX, &table, NULL);
     char *rest = table;
 
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -59,9 +66,15 @@ int ef_mounts_read(struct ef_mounts *mounts)
 
         unsigned long major = strtoul(fields[2], &minor, 10);
 
-        *EF_APPEND(mounts->items, mounts->count) =
-            (struct ef_mount){(uint32_t)(major << MINOR_BITS | strtoul(minor + 1, NULL, 10)),
-                              unescape(fields[3]), unescape(fields[4])};
+        *EF_APPEND(mounts->items, mounts->count) = (struct ef_mount){
+            .device = (uint32_t)(major << MINOR_BITS | strtoul(minor + 1, NULL, 10)),
+            .root = unescape(fields[3]),
+            .point = unescape(fields[4])};
     }
     return result;
+}
+
+int ef_mounts_read(struct ef_mounts *mounts)
+{
+    return ef_mounts_read_from("/proc/self/mountinfo", mounts);
 }
