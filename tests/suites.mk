@@ -42,7 +42,7 @@ suite/containers: prepare-package
 
 suite/action: prepare-package
 	@tests/containers/lint-action
-	@TEST_JOBS=1 $(RUN_TESTS) tests/containers/runners.bats
+	@TEST_JOBS=1 $(RUN_TESTS) tests/containers/runners.bats tests/containers/npm.bats
 
 suite/package: prepare-package
 	lintian --fail-on error $(DEB)

@@ -73,6 +73,18 @@ commit() {
     same "$(gaps other-folder)" 'moved work'
 }
 
+@test "it reads what git's settings include, also in a circle, and no folder or FIFO that they name" {
+    put project/.git/config '[include]' 'path = ../../temp/first' "path = $HERE/other" 'path = ../../temp/pipe'
+    put project/.git/modules/a/b/HEAD 'ref: refs/heads/main'
+    put project/.git/modules/a/b/config '[includeIf "gitdir:/elsewhere"]' 'path = ~/temp/third'
+    put temp/first '[include]' 'path = second'
+    put temp/second "url = https://me:${BODY}1@git.test/a" '[include]' 'path = first'
+    put temp/third "url = https://me:${BODY}2@git.test/a"
+    put other/config "url = https://me:${BODY}3@git.test/a"
+    mkfifo ../temp/pipe
+    same "$(found '""')" 'temp/second:1 temp/third:1'
+}
+
 @test "a copy is found in source, whether the value comes from a variable or from a later file" {
     put project/a.py "one = '${BODY}1'" "two = '$(printf 'me:%s2' "$BODY" | base64)'" "password = '${BODY}3'"
     put project/z/.env "A_TOKEN=${BODY}2"

@@ -84,6 +84,42 @@ check_exec() {
         'map(select(.container == $id).kind) | unique | join(" ")')" 'environ exec'
 }
 
+# The volume and the file are anybody's to read, as a pod's are by default.
+check_files() {
+    local files=(/run/secrets/db "$ACCOUNT"/{token,namespace}) id
+    local mounts=(--volume "$T/account:$ACCOUNT:ro" --volume "$T/password:/run/secrets/db:ro")
+    local grant=(--env ENVFENCE_GRANT="/run/secrets/db $ACCOUNT/token; /run/secrets/db to /bin/reader")
+    write_account "$T/account" "$SRANDOM" "$SECRET"
+    echo "$SECRET" >"$T/password"
+    run start container "${mounts[@]}" "$IMAGE" /bin/reader "${files[@]}"
+    assert_equal "$(grep -c "^child: $MARK" <<<"$output")" 2
+    run start container --init "${mounts[@]}" "${grant[@]}" "$IMAGE" /bin/reader "${files[@]}"
+    assert_only_reader_reads 2; assert_line 'child: shop'
+    id=$(start container --detach "${mounts[@]}" "${grant[@]}" "$IMAGE" /bin/sleep 3000)
+    write_account "$T/account" "$SRANDOM" "$OTHER_SECRET"
+    run engine exec "$id" /bin/cat "${files[@]}"; assert_line shop; assert_says 'Permission denied'; refute_leaked
+    run engine exec "$id" /bin/reader /run/secrets/db; assert_only_reader_reads 1
+    engine kill "$id"
+}
+
+@test "files: mounted secrets that the container asks for reach its entry point, and neither a child nor exec" {
+    for name in "${PODMANS[@]}" "${DOCKERS[@]}" 'rootless --runtime crun' 'rootless --runtime runc'; do
+        use "$name"
+        check_files
+    done
+}
+
+@test "files-secret: so do a secret of Podman's own, and a file of the image" {
+    use podman
+    printf '%s\n' "$SECRET" >"$T/key"
+    engine secret create key "$T/key"
+    run start container --secret key "$IMAGE" /bin/reader /run/secrets/key; assert_line "child: $SECRET"
+    run start container --secret key --annotation envfence/grant=/run/secrets "$IMAGE" /bin/reader /run/secrets/key
+    assert_only_reader_reads 1
+    run start container --annotation envfence/grant=/bin/entrypoint "$IMAGE" /bin/reader /bin/{entrypoint,agent}
+    assert_equal "$(grep -c '^own: #!' <<<"$output") $(grep -c '^child: #!' <<<"$output")" '2 1'
+}
+
 @test "entrypoint: the key passes --init and an entry script to the application, and no further" {
     for name in "${PODMANS[@]}" "${DOCKERS[@]}"; do
         use "$name"

@@ -41,7 +41,7 @@ step() {
 }
 
 PLAIN='bash -eo pipefail {0}'
-FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml")
+FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml" | head -n 1)
 
 @test "the action's step installs the package and starts the guard, and names a package that is missing" {
     local line=$(sed -n "s/^ *run: '\(.*\)'$/\1/p" /src/tools/action/action.yml)
@@ -66,7 +66,18 @@ FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml")
     done
 }
 
-@test "so are sudo and Docker's socket" {
+@test "the checkout's token is a stand-in, and the installed package gives the step a broker" {
+    local token=ghs_${MARK}Xk2Qw9Zr4Lm7Tb1Vn8Hs3Jd6Fg0Pc file=$RUNNER/_work/_temp/git-credentials-1.config
+    local reading="sed -n 's/.*basic //p' $file | base64 -d; echo; echo proxy=\$HTTPS_PROXY"
+    printf '[http "https://github.com/"]\n\textraheader = AUTHORIZATION: basic %s\n' \
+        "$(printf %s "x-access-token:$token" | base64 -w 0)" | install -o alice /dev/stdin "$file"
+    run step "$PLAIN" "$reading"; assert_leaked
+    run step "$FENCED" "$reading"
+    rm "$file"
+    assert_says x-access-token:ghs_envfence; assert_says proxy=http://127.0.0.1:; refute_leaked
+}
+
+@test "sudo and Docker's socket are out of a fenced step's reach" {
     for try in 'sudo -n true' 'docker ps'; do
         run step "$PLAIN" "$try"; assert_ran
         run step "$FENCED" "echo started; $try"; assert_line started; assert_status 1

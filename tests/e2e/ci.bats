@@ -43,10 +43,17 @@ assert_fetches() {
     local reading="cat .git/config ${submodules[*]/%//config} | sed -n 's/.*basic //p' | while read -r x; do echo \$x | base64 -d; echo; done"
     run unfenced "$reading"
     assert_equal "$(grep -c "$MARK" <<<"$output")" 3
-    run tool "$reading"
-    refute_leaked
+    run tool "$reading; git config user.name step"
+    refute_leaked; assert_says 'could not write config file'
     assert_equal "$(grep -c x-access-token:ghs_envfence <<<"$output")" 3
     assert_fetches github.com
+
+    # The step starts in a second checkout. Without its state, `run` knows nothing of the first.
+    as_alice git init -q second
+    cd second
+    rm -r "$HER_HOME/.local/state/envfence"
+    run tool_with GITHUB_WORKSPACE="$HER_HOME/shop" "cd ..; $reading"
+    assert_says x-access-token:ghs_envfence; refute_leaked
 }
 
 @test "so is the token in the file that a newer actions/checkout includes from the runner's temporary folder" {
@@ -132,4 +139,6 @@ assert_fetches() {
     for entry in "${pointers[@]}"; do
         assert_line "$entry"
     done
+    run as_alice "${pointers[@]}" envfence run -p ci-sealed --show '$GOOGLE_APPLICATION_CREDENTIALS' -- sh -c "$reading"
+    assert_line "$SECRET"
 }

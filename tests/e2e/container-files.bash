@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016 # the dollars are for the container's shell
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154 # dollars are for the container's shell, and variables are shared with the tests
 # What the tests put in a container, from the guest's own files.
 
 # make_container_root FOLDER: /bin/app and /bin/tool print their environment. /bin/agent says

@@ -90,6 +90,22 @@ daemon_log() {
     assert_line 'envfence_violations_total{policy="mine",kind="environ",action="denied"} 1'
 }
 
+@test "a pod that asks keeps its service account's token and a mounted Secret to its entry point, and a child has the service links" {
+    kubectl create service clusterip secret-store --tcp 80
+    pod files '.spec.runtimeClassName = "envfence" | .metadata.annotations["envfence/grant"] = "'"$ACCOUNT"'/token /etc/key" |
+        .spec.volumes += [{name: "key", secret: {secretName: "key"}}] |
+        .spec.containers[0].volumeMounts += [{name: "key", mountPath: "/etc/key"}]' \
+        "{ read -r key </etc/key/API_KEY; read -r token <$ACCOUNT/token; echo \"entry point has \${key:+key} \${token:+token}\"
+        /bin/cat /etc/key/API_KEY $ACCOUNT/token $ACCOUNT/namespace; echo; /bin/tool; } >/shared/files 2>&1; exec sleep 100000"
+    eventually has_lines 1 COLOUR "$SHARED/files"
+    run cat "$SHARED/files"; refute_leaked
+    assert_line 'entry point has key token'; assert_line default; assert_line SECRET_STORE_SERVICE_PORT=80
+    assert_equal "$(grep -c 'Permission denied' <<<"$output")" 2
+    run kubectl exec web -- /bin/cat "$ACCOUNT/token"; assert_says eyJ
+    run kubectl exec files -- /bin/cat "$ACCOUNT/token"; assert_says 'Permission denied'; refute_says eyJ
+    kubectl delete pod files
+}
+
 @test "an unknown policy keeps a pod from starting, and an annotation without the RuntimeClass is refused" {
     says_why() {
         sleep 5
