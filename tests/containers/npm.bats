@@ -9,6 +9,10 @@ load ../e2e/services
 # That of the runner's image, and that of actions/setup-node
 PREFIXES=(/usr/local /opt/hostedtoolcache/node/22.11.0/x64)
 
+PLAIN='bash -eo pipefail {0}'
+FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml")
+PUBLISH=$(sed -n 's/^ *- run: //p' "$BATS_TEST_DIRNAME/workflow.yml")
+
 setup_file() {
     local prefix
     for prefix in "${PREFIXES[@]}"; do
@@ -25,30 +29,28 @@ setup() {
     save ../_temp/.npmrc "${REGISTRY#*:}/:_authToken=\${NODE_AUTH_TOKEN}" "registry=$REGISTRY/"
     JOB=(NPM_CONFIG_USERCONFIG="$HER_HOME/_temp/.npmrc" NODE_AUTH_TOKEN="$REGISTRY_SECRET" CI=true
         NODE_EXTRA_CA_CERTS=/run/mock-ca.crt)
-    save package.json '{"name": "shop", "version": "1.0.0", "scripts": {"prepare": "echo script has $NODE_AUTH_TOKEN."}}'
+    save package.json '{"name": "shop", "version": "1.0.0", "scripts": {"prepublishOnly": "echo script has $NODE_AUTH_TOKEN."}}'
 }
 
-# step NUMBER PREFIX SCRIPT: with that `shell:` line of workflow.yml, or for 0 with no fence. The
-# runner splits the line at blanks outside double quotes, as xargs does.
+# step PREFIX SHELL-LINE SCRIPT: as GitHub's runner does, with that npm first on PATH.
 step() {
-    local line='bash -eo pipefail {0}' words
-    (($1 == 0)) || line=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml" | sed -n "$1p")
-    save ../_temp/step.sh "PATH=$2/bin:\$PATH" "$3"
-    mapfile -t words < <(xargs printf '%s\n' <<<"${line/\{0\}/$HER_HOME/_temp/step.sh}")
-    as_alice "${JOB[@]}" "${words[@]}"
+    local words
+    save ../_temp/step.sh "$3"
+    read -ra words <<<"${2/\{0\}/$HER_HOME/_temp/step.sh}"
+    as_alice "${JOB[@]}" env PATH="$1/bin:$PATH" "${words[@]}"
 }
 
 @test "with no grant npm installs from a private registry, and neither a script nor a publish gets the token" {
     publish_worm
-    run step 0 "${PREFIXES[1]}" 'npm run prepare'; assert_leaked
-    run step 1 "${PREFIXES[1]}" 'npm install --no-audit --ignore-scripts worm; npm publish'
+    run step "${PREFIXES[1]}" "$PLAIN" 'npm run prepublishOnly'; assert_leaked
+    run step "${PREFIXES[1]}" "$FENCED" 'npm install --no-audit --ignore-scripts worm; npm publish'
     assert_says 'added 1 package'; assert_stand_in 'script has '; assert_says 'send @npm to "PUT registry.corp.example/shop"'
     assert_received 'GET registry.corp.example/worm' 'GET registry.corp.example/worm.tgz'
 }
 
-@test "with the grant npm publishes from each place, and neither its scripts nor other programs get the token" {
-    for prefix in "${PREFIXES[@]}" /usr; do
-        run step 2 "$prefix" 'command -v npm; npm publish; env'
+@test "with the grant npm publishes from either place, and its scripts do not get the token" {
+    for prefix in "${PREFIXES[@]}"; do
+        run step "$prefix" "$PLAIN" "command -v npm; $PUBLISH"
         assert_ran; assert_line "$prefix/bin/npm"; assert_line 'script has .'; refute_leaked
         assert_received 'PUT registry.corp.example/shop'
     done

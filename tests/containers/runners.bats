@@ -41,7 +41,7 @@ step() {
 }
 
 PLAIN='bash -eo pipefail {0}'
-FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml" | head -n 1)
+FENCED=$(sed -n 's/^ *- shell: //p' "$BATS_TEST_DIRNAME/workflow.yml")
 
 @test "the action's step installs the package and starts the guard, and names a package that is missing" {
     local line=$(sed -n "s/^ *run: '\(.*\)'$/\1/p" /src/tools/action/action.yml)

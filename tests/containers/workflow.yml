@@ -1,4 +1,4 @@
-# For actionlint, and for runners.bats and npm.bats, which run their steps with these `shell:` lines.
+# For actionlint, and for runners.bats and npm.bats, which take the lines with `envfence` from here.
 on: push
 jobs:
   test:
@@ -9,7 +9,6 @@ jobs:
           package: envfence.deb
       - shell: envfence run -p ci-sealed -- bash -eo pipefail {0}
         run: npm test
-      - shell: envfence run -p ci-sealed --grant "NODE_AUTH_TOKEN to */npm/bin/npm-cli.js" -- bash -eo pipefail {0}
-        run: npm publish
+      - run: envfence run -p ci-sealed --grant NODE_AUTH_TOKEN -- npm publish
         env:
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
