@@ -119,6 +119,9 @@ mount_secrets() {
     bundle '{"envfence/grant": "/run/secret/db"}' "$mounts" -- /bin/reader "${files[@]}"
     run runtime run box
     assert_holds "$status != 0"; assert_says 'cannot find the granted path /run/secret/db'; refute_leaked
+    # A pod's pause container has the pod's annotations, and none of its volumes.
+    bundle '{"envfence/grant": "/etc/key", "io.kubernetes.cri.container-type": "sandbox"}' -- /bin/agent /bin/tool
+    run runtime run box; assert_only_agent_has_key
 }
 
 @test "a granted token stays closed after its renewal and a reload, by any mount, and a listed program reads it" {

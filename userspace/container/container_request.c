@@ -103,6 +103,16 @@ static void add_labels(const json_t *config, json_t *request)
     }
 }
 
+/* A pod's annotations also reach its pause container, which has none of the pod's volumes. */
+static bool is_sandbox(const json_t *config)
+{
+    const char *type = annotation_of(config, "io.kubernetes.cri.container-type");
+
+    if (!type)
+        type = annotation_of(config, "io.kubernetes.cri-o.ContainerType");
+    return type && strcmp(type, "sandbox") == 0;
+}
+
 int ef_container_request(const json_t *config, const char *id, const char *fallback,
                          json_t **request, struct ef_error *error)
 {
@@ -115,7 +125,7 @@ int ef_container_request(const json_t *config, const char *id, const char *fallb
     if (!policy)
         policy = fallback ? fallback : EF_CONTAINER_PRESET;
     *request = json_pack("{s:o, s:o, s:s}", "policy", ef_json_text(policy), "name",
-                         ef_json_text(id), "grant", grant ? grant : "");
+                         ef_json_text(id), "grant", grant && !is_sandbox(config) ? grant : "");
     add_labels(config, *request);
     return add_secrets(config, *request, error);
 }
