@@ -27,6 +27,9 @@
 /* The file of the rules that `envfence allow` has stored. */
 #define EF_ALLOWED_FILE "(allowed)"
 
+/* The file of the grants that are added for a container. */
+#define EF_CONTAINER_FILE "(container)"
+
 /*
  * A stand-in has this word, then a digit, and then more of the alphabet. One that is to fail has a
  * dot before the digit. The lengths count from the digit.
