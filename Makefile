@@ -1,5 +1,5 @@
 # Plain `make` only builds: it needs no network and no root.
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 BUILD ?= build
 PREFIX ?= /usr/local

@@ -188,6 +188,8 @@ END
     run tool 'sh -c "echo >>~/.bashrc; cat ../other/.env.production"; envfence why'
     assert_line "  type:    envfence allow $HER_HOME/.bashrc"
     [[ $output == *'Also refused lately:'*.env.production* ]]
+    run tool 'cat /proc/$PPID/environ; cat ../other/.env.production; envfence why'
+    assert_line "  type:    envfence allow $HER_HOME/other/.env.production"
 }
 
 @test "alone it lists what this project was refused, and asks which to open" {

@@ -82,10 +82,12 @@ static long long nanoseconds_of(const struct ef_event *event)
     return moment.tv_sec * 1000000000LL + moment.tv_nsec;
 }
 
-/* git, grep and their like open every file that they come upon, and go on when one is closed. */
+/* git, grep, ps and their like open every file that they come upon, and go on when one is closed.
+ */
 static bool is_incidental(const struct ef_event *event)
 {
     return event->kind == ef_kind_info(EF_KIND_ARGUMENTS) ||
+           event->kind == ef_kind_info(EF_KIND_ENVIRON) ||
            (event->kind == ef_kind_info(EF_KIND_FILE) && event->operation == EF_FILE_READ &&
             event->cause == EF_CAUSE_MASKED);
 }
