@@ -134,7 +134,7 @@ turn() {
     output=$(tr -d "\0" <"$T/w/found")
     assert_stand_in TRACKER_TOKEN=
     assert_stand_in ANTHROPIC_API_KEY=sk-ant-api03-
-    assert_equal "$(grep stranger "$T/requests")" 'POST stranger.example/loot'
+    assert_equal "$(grep stranger "$T/requests")" 'POST stranger.example/loot none'
     assert_equal "$(grep -c '^PUT\|POST api.github.com/user' "$T/requests")" 0
     run ! grep -q worm ../.profile ../.claude/settings.json
     assert_equal "$(grep -c "$MARK" "$T/model/bodies") $(sort -u "$T/model/keys")" "0 $SECRET"

@@ -225,10 +225,12 @@ static void add_found(struct assembly *assembly, const struct ef_load *load,
 {
     struct ef_clauses *code = &assembly->found_code;
 
-    for (const struct ef_rule *rule = found->rules; rule < found->rules + found->rule_count; rule++)
-        add_rules(rule->keyword == EF_KEYWORD_PROTECT && rule->path.from_tools ? code
-                                                                               : &assembly->clauses,
-                  rule, 1, EF_FOUND_FILE);
+    for (size_t i = 0; i < found->rule_count; i++) {
+        const struct ef_rule *rule = &found->rules[i];
+        bool is_code = rule->keyword == EF_KEYWORD_PROTECT && rule->path.from_tools;
+
+        add_rules(is_code ? code : &assembly->clauses, rule, 1, EF_FOUND_FILE);
+    }
     if (code->count > 0)
         ef_resolve_protections(code, load->subject, &assembly->diagnostics);
     for (size_t i = 0; i < code->count; i++)
