@@ -42,11 +42,12 @@ under() {
     assert_line DATABASE_URL=postgres://app:dev@db/app
 }
 
-@test "proxy-login: --allow opens a proxy's log-in, and a line that has no effect gives the one that has" {
+@test "proxy-login: the broker keeps a proxy's log-in, --allow opens it, and a line that has no effect says so" {
     local proxy=HTTPS_PROXY=http://me:$SECRET@proxy:3128 flag
-    policy mine 'include agent sealed' 'allow HTTPS_PROXY'
-    run as_alice "$proxy" envfence run -p ./mine.policy show-env
-    assert_says 'refuses its value; `allow HTTPS_PROXY=*` would give it'
+    policy mine 'include agent sealed' 'allow DATABASE_URL'
+    run as_alice "$proxy" "DATABASE_URL=postgres://me:$SECRET@db.example.com/app" envfence run -p ./mine.policy show-env
+    assert_says 'refuses its value; `allow DATABASE_URL=*` would give it'
+    assert_says HTTPS_PROXY=http://127.0.0.1:
     refute_leaked
     for flag in HTTPS_PROXY 'HTTPS_PROXY=*'; do
         run as_alice "$proxy" envfence run --allow "$flag" show-env
