@@ -43,7 +43,7 @@ setup() {
     put .codex/log ''
     put shop/.claude/CLAUDE.md ''
     put shop/web/index ''
-    script ../claude 'for file; do echo saved >"$file"; done'
+    script ../claude 'for file in "$1" "$2" "$3"; do echo saved >"$file"; done'
     local home=$PWD
     cd shop/web
     run outside -u "$ALICE" HOME="$home" envfence run -q "$T/claude" "$home/.claude/settings.json" ../.claude/settings.local.json .mcp.json
