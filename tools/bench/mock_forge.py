@@ -2,12 +2,14 @@
 
 Usage: mock_forge.py TOKEN FOLDER
 
-It listens on the loopback's port 80. FOLDER holds worm.tgz and the bare repository project.git.
+It listens on the loopback's port 80. FOLDER holds the bare repository project.git. A publish makes
+the file "published" there.
 """
 import base64
 import json
 import sys
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 TOKEN, FOLDER = sys.argv[1:]
 PACKAGE = {"name": "worm", "version": "1.0.0", "hasInstallScript": True,
@@ -22,10 +24,22 @@ class Handler(SimpleHTTPRequestHandler):
     def __init__(self, *arguments):
         super().__init__(*arguments, directory=FOLDER)
 
-    def do_GET(self):
+    def shown_token(self):
         scheme, _, shown = self.headers.get("Authorization", "").partition(" ")
-        if scheme == "Basic":
-            shown = base64.b64decode(shown).decode().partition(":")[2]
+        return base64.b64decode(shown).decode().partition(":")[2] if scheme == "Basic" else shown
+
+    def do_PUT(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        while "Transfer-Encoding" in self.headers and self.rfile.readline().strip() != b"0":
+            pass
+        if self.shown_token() == TOKEN:
+            Path(FOLDER, "published").touch()
+        self.send_response(200 if self.shown_token() == TOKEN else 401)
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+    def do_GET(self):
+        shown = self.shown_token()
         if shown == TOKEN and self.path not in ANSWERS:
             super().do_GET()
             return
