@@ -1,5 +1,5 @@
 # `make image` builds it. Import it on each node, or push it to a registry of yours and name that.
-image: localhost/envfence:0.1.0
+image: localhost/envfence:0.2.0
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
