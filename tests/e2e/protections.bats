@@ -84,6 +84,33 @@ setup() {
     assert_equal "$(events | wc -l)" "$before"
 }
 
+@test "a program that a tool plants where Codex's binary could be gets no key, though Codex starts it" {
+    local package=lib/node_modules/@openai/codex binary=vendor/x86_64/codex planted
+    # The launcher starts the binary, which starts git by its name.
+    put "$package/bin/codex.js" '#!/bin/sh' "$PWD/$package/node_modules/@openai/codex-linux-x64/$binary"
+    put "$package/node_modules/@openai/codex-linux-x64/$binary" '#!/bin/sh' \
+        'read -r login <~/.codex/auth.json; [ "$OPENAI_API_KEY" = "$login" ] && echo codex has both' git
+    put .codex/auth.json "$SECRET"
+    mkdir bin native
+    ln -s "../$package/bin/codex.js" bin/codex
+    echo 'int main(void) { if (!fork()) execlp("git", "git", (char *)0); wait(0); }' | gcc -w -x c -o native/codex -
+    chmod -R +x lib
+    for planted in "x/@openai/codex/$binary" x/packages/app-server-daemon/1/codex; do
+        put "$planted" '#!/bin/sh' 'echo "planted: $OPENAI_API_KEY"; read -r login <~/.codex/auth.json; echo "$login"'
+        chmod +x "$planted"
+        ln -sf "../$planted" bin/git
+        chown -hR "$ALICE" .
+        local start=(outside -u "$ALICE" HOME="$PWD" OPENAI_API_KEY="$SECRET" env)
+        # Without a seal nothing is protected, and the preset's pattern holds in any folder.
+        run "${start[@]}" PATH="$PWD/bin:$PATH" envfence run -p codex codex
+        assert_says "planted: $SECRET"
+        run "${start[@]}" PATH="$PWD/bin:$PATH" envfence run codex
+        assert_line 'codex has both'; assert_says 'planted: '; refute_leaked
+        run "${start[@]}" PATH="$PWD/native:$PWD/bin:$PATH" envfence run codex
+        assert_says 'planted: '; refute_leaked
+    done
+}
+
 @test "an agent's own update works, and for one through a tool why says to run it outside" {
     put .local/share/claude/versions/1 '#!/usr/bin/python3 -S' 'import os, shutil, sys' \
         'new = os.path.expanduser("~/.local/share/claude/versions/2")' 'shutil.copy(sys.argv[0], new)' \

@@ -31,16 +31,17 @@ bool ef_setup_is_approved(const struct ef_setup *setup, const char *digest)
     return false;
 }
 
-/* Behind a launcher, the real agent is the program that the policy grants a path to. */
+/* Behind a launcher, the real agent is the program of its name that the policy grants a path to. */
 void ef_setup_grant(struct ef_setup *setup, const char *subject, const char *command_line)
 {
     const struct ef_policy *policy = setup->policy;
+    EF_FREE char *binary = ef_format("*%s", setup->kind->command);
 
     ef_policy_add_found(setup->found, EF_KEYWORD_GRANT, subject, NULL);
     for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
          rule++) {
         if (rule->keyword == EF_KEYWORD_GRANT_TO && rule->path.pattern &&
-            *rule->program.pattern == '*')
+            ef_pattern_matches(binary, rule->program.pattern))
             ef_policy_add_found(setup->found, EF_KEYWORD_GRANT_TO, subject, rule->program.pattern);
     }
     if (command_line)

@@ -14,6 +14,7 @@
 #include "policy/load/opened.h"
 #include "policy/load/withheld.h"
 #include "policy/path_pattern.h"
+#include "policy/resolve/agent_binary.h"
 #include "policy/resolve/path_rules.h"
 
 struct assembly {
@@ -295,13 +296,8 @@ static void protect(struct assembly *assembly, const char *path, const char *fro
 /* No process in a sealed fence may loosen the next one, by editing its policy or its agent. */
 static void protect_next_run(struct assembly *assembly, const struct ef_load *load)
 {
-    bool seals = false;
     struct stat file;
 
-    for (size_t i = 0; i < assembly->clauses.count; i++)
-        seals |= assembly->clauses.items[i].rule.keyword == EF_KEYWORD_SEAL;
-    if (!seals || load->subject != EF_SUBJECT_CALLER)
-        return;
     for (size_t i = 0; i < assembly->files.count; i++) {
         const struct ef_policy_source *source = &assembly->files.items[i]->source;
 
@@ -338,12 +334,18 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
 {
     struct ef_clauses *clauses = &assembly->clauses;
     bool guards_paths = false;
+    bool is_sealed_run = false;
 
     gather_clauses(assembly);
-    protect_next_run(assembly, load);
+    for (size_t i = 0; i < clauses->count && load->subject == EF_SUBJECT_CALLER; i++)
+        is_sealed_run |= clauses->items[i].rule.keyword == EF_KEYWORD_SEAL;
+    if (is_sealed_run)
+        protect_next_run(assembly, load);
     hide_key(assembly, load);
     if (load->subject != EF_SUBJECT_NONE)
         ef_resolve_paths(clauses, load, &assembly->diagnostics);
+    if (is_sealed_run && load->agent)
+        ef_resolve_agent_binary(clauses, load->agent);
     assembly->written = clauses->count;
     if (load->resolve_programs) {
         ef_resolve_programs(clauses, &assembly->diagnostics);
