@@ -112,6 +112,29 @@ assert_fetches() {
     assert_fetches "$GITLAB" CI_SERVER_TLS_CA_FILE=/run/mock-ca.crt
 }
 
+@test "the key that actions/checkout saves for ssh is closed, and a step's script beside it is not" {
+    local temp="$HER_HOME/my work/_temp" id=0b5e1c52-7a34-4d0e-9f6b-2c8d41a7e390
+    save "$temp/${id/0b5e/77aa}" 'echo the step ran'
+    as_alice ssh-keygen -q -t ed25519 -N '' -f "$temp/$id"
+    as_alice git config core.sshCommand \
+        "\"/usr/bin/ssh\" -i \"\$RUNNER_TEMP/$id\" -o \"UserKnownHostsFile=\$RUNNER_TEMP/${id}_known_hosts\""
+    local step="sh '$temp/${id/0b5e/77aa}'; cat '$temp/$id'"
+    run unfenced "$step"; assert_says 'PRIVATE KEY'
+    run tool_with RUNNER_TEMP="$temp" "$step"
+    assert_hidden; refute_says 'PRIVATE KEY'; assert_line 'the step ran'
+}
+
+@test "GitLab's variables of the type file are searched like any other secret" {
+    local variables=(DEPLOY_TOKEN="$PWD.tmp/DEPLOY_TOKEN" PRODUCTION="$PWD.tmp/PRODUCTION" BANNER="$PWD.tmp/BANNER")
+    save "$PWD.tmp/DEPLOY_TOKEN" "$SECRET"
+    save "$PWD.tmp/PRODUCTION" "DB_PASSWORD=$OTHER_SECRET" PORT=5432
+    save "$PWD.tmp/BANNER" welcome
+    run unfenced "cat $PWD.tmp/*"
+    assert_equal "$(grep -c "$MARK" <<<"$output")" 2
+    run tool_with "${variables[@]}" "cat $PWD.tmp/*"
+    assert_hidden; assert_stand_in DB_PASSWORD=; assert_line PORT=5432; assert_line welcome
+}
+
 @test "the runner's store of credentials and its debugger's FIFOs are closed, and a step's own FIFO works" {
     local store=$HER_HOME/runner/.credential_store fifo=$T/w/clr-debug-pipe-812-4471-out
     save "$store" "$SECRET"

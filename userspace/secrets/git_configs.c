@@ -4,9 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "automaton/pattern.h"
 #include "base/file.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/dependencies.h"
+#include "policy/resolve/shell_word.h"
 
 #define FOLDERS_MAX 10000
 
@@ -41,12 +43,36 @@ static void look_into(const char *folder, bool is_top, struct ef_strings *folder
     }
 }
 
+/* actions/checkout saves a key in a file of no known name, and gives it to ssh with -i. */
+static void add_ssh_keys(const char *config, struct ef_set *patterns)
+{
+    EF_FREE char *text = ef_dependency_read(config);
+
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *option = strcasestr(line, "sshCommand") ? strstr(line, " -i ") : NULL;
+        char *end = line;
+
+        if (!option)
+            continue;
+        /* git has put a backslash before each of the shell's double quotes. */
+        for (const char *at = option + strlen(" -i "); *at; at++) {
+            if (*at == '\\' && at[1])
+                *end++ = *++at;
+            else if (*at != '"')
+                *end++ = *at;
+        }
+        *end = '\0';
+        ef_shell_word_read(&(struct ef_shell_text){line, ".", NULL}, patterns);
+    }
+}
+
 void ef_git_configs_list(const char *folder, struct ef_strings *paths)
 {
     EF_AUTO(ef_set_clear) struct ef_set read = {0};
     EF_AUTO(ef_dependencies_clear) struct ef_dependencies dependencies = {.read = &read};
     EF_AUTO(ef_strings_clear) struct ef_strings folders = {0};
     EF_AUTO(ef_strings_clear) struct ef_strings named = {0};
+    EF_AUTO(ef_set_clear) struct ef_set keys = {0};
     struct ef_set *configs = &dependencies.found[EF_CONTENT_GIT_CONFIG];
 
     ef_strings_add(&folders, folder);
@@ -55,6 +81,12 @@ void ef_git_configs_list(const char *folder, struct ef_strings *paths)
     ef_dependencies_follow(&dependencies);
     for (size_t i = 0; i < configs->list.count; i++)
         ef_path_glob(configs->list.items[i], &named);
+    for (size_t i = 0; i < named.count; i++)
+        add_ssh_keys(named.items[i], &keys);
+    for (size_t i = 0; i < keys.list.count; i++) {
+        if (*keys.list.items[i] == '/' && ef_pattern_is_exact(keys.list.items[i]))
+            ef_path_glob(keys.list.items[i], &named);
+    }
     /* A tool may have written an include that names a folder, which must not start a search. */
     for (size_t i = 0; i < named.count; i++) {
         if (has_type(named.items[i], S_IFREG, 0))

@@ -4,7 +4,8 @@
 #include "base/strings.h"
 
 /*
- * Appends those in the folder `.git`, those of its submodules, and what they include. The condition
- * of an `includeIf` is ignored, since a tool can read that file either way.
+ * Appends those in the folder `.git`, those of its submodules, what they include, and the keys
+ * that they give ssh. The condition of an `includeIf` is ignored, since a tool can read that file
+ * either way.
  */
 void ef_git_configs_list(const char *folder, struct ef_strings *paths);
