@@ -36,8 +36,8 @@ BROKER_LIBS = $(shell $(PKG_CONFIG) --libs libcurl libssl libcrypto jansson libs
 CLIENTS := ssh scp sftp git-gpg git-ssh-keygen git-credential-envfence npx-sh
 LAUNCHERS := npx uvx
 LINKS := $(CLIENTS:%=clients/%) $(LAUNCHERS:%=launchers/%)
-# What the agents' models are told.
-CONTEXT := context/AGENTS.md context/GEMINI.md context/gemini.json
+# What the agents' models are told, and what their tools' zsh runs first.
+CONTEXT := context/AGENTS.md context/GEMINI.md context/gemini.json context/.zshenv
 PARTS := envfence-mask envfence-broker envfence-authority
 
 .PHONY: all clean
@@ -68,6 +68,9 @@ $(BUILD)/context/%.md: userspace/agent/context.md
 	install -D -m 644 $< $@
 
 $(BUILD)/context/%.json: userspace/agent/%.json
+	install -D -m 644 $< $@
+
+$(BUILD)/context/.zshenv: userspace/agent/zshenv
 	install -D -m 644 $< $@
 
 $(LINKS:%=$(BUILD)/%): | $(BUILD)/envfence

@@ -50,6 +50,21 @@ assert_asks() {
     refute_leaked
 }
 
+@test "a setting that only tools get reaches the zsh that Codex starts, which still reads the user's own files" {
+    mkdir lib
+    script "$T/codex" 'echo "agent: $LD_LIBRARY_PATH."; zsh -lc env; bash -c "echo bash: \$ZDOTDIR."'
+    save ../.zshenv 'export FROM=home'
+    save ../zsh/.zshenv 'export FROM=folder'
+    save ../zsh/.zprofile 'export PROFILE=read'
+    local start=(outside -u "$ALICE" HOME="$HER_HOME" LD_LIBRARY_PATH="$PWD/lib" env)
+    run "${start[@]}" envfence run "$T/codex"
+    assert_line 'agent: .'; assert_line "LD_LIBRARY_PATH=$PWD/lib"; assert_line FROM=home; assert_line 'bash: .'
+    refute_says ZDOTDIR
+    run "${start[@]}" ZDOTDIR="$HER_HOME/zsh" envfence run "$T/codex"
+    assert_line "LD_LIBRARY_PATH=$PWD/lib"; assert_line FROM=folder; assert_line PROFILE=read
+    assert_line "ZDOTDIR=$HER_HOME/zsh"; assert_line "bash: $HER_HOME/zsh."
+}
+
 @test "profile: zsh gets stand-ins from its start-up files and what they source, and its aliases and PATH" {
     save ../.zshenv "export TRACKER_TOKEN=$SECRET" 'path+=(~/bin)'
     save ../.zshrc 'alias hello="echo hi"' "export DEPLOY_TOKEN='$OTHER_SECRET'" \

@@ -24,6 +24,7 @@ void ef_setup_clear(struct ef_setup *setup)
     ef_key_helpers_finish(setup);
     json_decref(setup->helpers);
     free(setup->why_pipe);
+    free(setup->zsh_folder);
 }
 
 static void offer_why(struct ef_setup *setup)

@@ -34,6 +34,7 @@ struct ef_setup {
     struct ef_strings unapproved; /* the names of servers and helpers that wait for approval */
     json_t *helpers;              /* by a setting's name: its "pipe", "words" and "search" path */
     char *why_pipe;               /* see EF_WHY_VARIABLE; may be NULL */
+    char *zsh_folder;             /* a ZDOTDIR whose .zshenv runs that script; may be NULL */
     bool has_holding_servers;
     bool needs_launchers;
 };

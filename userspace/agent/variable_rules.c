@@ -5,6 +5,7 @@
 #include "agent/setup.h"
 #include "automaton/pattern.h"
 #include "base/trust.h"
+#include "host/own_files.h"
 #include "mount_helper/protocol.h"
 #include "policy/names.h"
 #include "secrets/names.h"
@@ -88,6 +89,22 @@ static void add_variable(struct ef_setup *setup, const char *entry, const char *
     }
 }
 
+/* Claude Code has any shell run the script. Under other agents, zsh needs a .zshenv that does. */
+static void lead_shells_to_script(struct ef_setup *setup)
+{
+    const char *variable = ef_setup_script_variable(setup);
+    EF_FREE char *folder = ef_own_file_find("context");
+
+    ef_policy_add_found(setup->found, EF_KEYWORD_ALLOW, variable, EF_COPIES_FOLDER "/*");
+    if (folder && strcmp(variable, "BASH_ENV") == 0 &&
+        !ef_policy_assigns(setup->policy, "ZDOTDIR")) {
+        EF_FREE char *pattern = ef_pattern_quote(folder);
+
+        ef_policy_add_found(setup->found, EF_KEYWORD_ALLOW, "ZDOTDIR", pattern);
+        setup->zsh_folder = EF_TAKE(folder);
+    }
+}
+
 void ef_setup_add_variables(struct ef_setup *setup)
 {
     size_t count = 0;
@@ -105,6 +122,5 @@ void ef_setup_add_variables(struct ef_setup *setup)
         }
     }
     if (setup->for_tools.count + setup->stand_ins_for_tools.count > 0)
-        ef_policy_add_found(setup->found, EF_KEYWORD_ALLOW, ef_setup_script_variable(setup),
-                            EF_COPIES_FOLDER "/*");
+        lead_shells_to_script(setup);
 }

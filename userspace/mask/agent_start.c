@@ -80,6 +80,10 @@ static char *write_script(const struct ef_setup *setup, const struct ef_strings 
     size_t size = 0;
     FILE *script = ef_open_memstream(&text, &size);
 
+    if (setup->zsh_folder) {
+        fputs("unset ZDOTDIR\n", script);
+        write_export(script, "ZDOTDIR", getenv("ZDOTDIR"));
+    }
     for (size_t i = 0; i < setup->for_tools.count; i++)
         write_export(script, setup->for_tools.items[i], getenv(setup->for_tools.items[i]));
     for (size_t i = 0; i < setup->stand_ins_for_tools.count; i++) {
@@ -110,8 +114,12 @@ json_t *ef_agent_start_entries(const struct ef_setup *setup, struct ef_masks *ma
     EF_FREE char *script = write_script(setup, stand_ins);
     EF_FREE char *path = ef_mounter_publish(&masks->mounter, SCRIPT_SLOT, script);
     EF_FREE char *entry = path ? ef_format("%s=%s", ef_setup_script_variable(setup), path) : NULL;
+    EF_FREE char *zsh_entry =
+        path && setup->zsh_folder ? ef_format("ZDOTDIR=%s", setup->zsh_folder) : NULL;
 
     if (entry)
         json_array_append_new(entries, ef_json_text(entry));
+    if (zsh_entry)
+        json_array_append_new(entries, ef_json_text(zsh_entry));
     return entries;
 }
