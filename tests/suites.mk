@@ -73,7 +73,10 @@ suite/clang-kernel:
 	done
 
 suite/debian-13:
-	@tools/in-debian-13 demo test $(if $(ON),ON='$(ON)') $(if $(TESTS),TESTS='$(TESTS)')
+	@tools/install-deps build
+	+@$(SUBMAKE) -s test-programs
+	@BUILD=$(BUILD) tools/in-debian-13 deb demo test $(if $(ON),ON='$(ON)') $(if $(TESTS),TESTS='$(TESTS)')
+	@BUILD=$(BUILD) tests/package/debian-13 $(BUILD)/debian-13/$(notdir $(DEB))
 
 ARM64_BUILD := $(BUILD)/arm64
 ARM64_TESTS := $(addprefix tests/e2e/,exec-ways.bats environ.bats strip.bats grants.bats)
