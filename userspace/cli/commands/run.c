@@ -212,8 +212,9 @@ const struct ef_command ef_command_run = {
     .name = "run",
     .usage = "[-p POLICY] [OPTION...] [--] CMD [ARG...]",
     .summary = "Run a command in a fence of its own",
-    .description = "CMD gets only the variables that the policy lets in, and the kernel holds it "
-                   "and all that it starts to that policy. Needs the daemon, and no privilege. "
+    .description = "By default, what CMD starts gets stand-ins for the secrets in your variables "
+                   "and files, and logs in through a broker. The kernel holds CMD and all that it "
+                   "starts to the policy. Needs the daemon, and no privilege. "
                    "Setuid programs such as sudo gain none inside.\n\n"
                    "Without -p it takes your own policy of CMD's name, which 'envfence edit' "
                    "makes; or else that agent's sealed preset; or else 'agent' and 'sealed'.\n\n"

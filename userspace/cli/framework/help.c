@@ -77,7 +77,7 @@ void ef_help_print_overview(const struct ef_command *const *commands, FILE *stre
 {
     fputs("Usage: envfence COMMAND [ARGUMENT...]\n"
           "       envfence --help | --version\n\n"
-          "Keeps secrets in environment variables from programs that should not get them.\n\n"
+          "Keeps your secrets from an agent's tools, from MCP servers and from CI steps.\n\n"
           "Commands:\n",
           stream);
     for (const struct ef_command *const *command = commands; *command; command++)
