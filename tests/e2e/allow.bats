@@ -119,6 +119,10 @@ END
     ask "$CONNECT $T/runtime/bus; envfence why | grep type:"
     assert_hidden
     refute_says 'type:'
+    ask 'systemd-run --user true; envfence why'
+    assert_says 'program: /usr/bin/systemd-run'; assert_says 'nothing to allow'
+    run outside -u "$ALICE" HOME="$HER_HOME" XDG_RUNTIME_DIR="$T/runtime" envfence allow --yes keyring systemd-run
+    assert_says 'systemd-run does whatever it is told'
 
     serve /tmp/ssh-XXXXabcd/agent.77
     ask "$CONNECT /tmp/ssh-XXXXabcd/agent.77; envfence why"

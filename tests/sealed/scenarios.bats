@@ -43,8 +43,8 @@ assert_only_sealed_closes() {
     assert_only_sealed_closes 'systemctl --user show-environment'
     assert_only_sealed_closes 'busctl --user get-property org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.systemd1.Manager Environment'
     run as_alice envfence why
-    assert_says "show $RUNTIME/bus"
-    assert_says 'the session bus'
+    assert_says "Refused: connection to $RUNTIME/bus"
+    refute_says 'envfence allow'
 }
 
 @test "earlier-tmux: a server that was started outside does nothing for a tool, and run tells of it" {
@@ -73,7 +73,7 @@ assert_only_sealed_closes() {
     assert_only_sealed_closes 'docker run --rm --network none --pid host --privileged box /bin/busybox strings /proc/$HOLDER/environ'
     assert_says 'permission denied'
     run as_alice envfence why
-    assert_says 'this is Docker'
+    assert_says 'A container can mount your home'; assert_says 'envfence allow docker'
 }
 
 @test "forced-core: the holder cannot be made to dump its core" {

@@ -183,8 +183,11 @@ bool ef_program_runs_anything(const char *pattern)
 bool ef_program_is_general(const char *path)
 {
     static const char *const names[] = {
-        "cat", "coreutils", "cp", "cut", "dd",   "diff", "grep", "head", "jq", "less", "ln",
-        "mv",  "printenv",  "rg", "sed", "sort", "tail", "tar",  "tee",  "tr", "wc"};
+        "cat", "coreutils", "cp", "cut", "dd", "diff", "grep", "head", "jq", "less", "ln", "mv",
+        "printenv", "rg", "sed", "sort", "tail", "tar", "tee", "tr", "wc",
+        /* Given the session bus, these start any command outside the fence, or print any key. */
+        "busctl", "dbus-send", "flatpak-spawn", "gdbus", "qdbus", "secret-tool", "systemctl",
+        "systemd-run"};
 
     for (size_t i = 0; i < EF_COUNT(names); i++) {
         if (strcmp(basename(path), names[i]) == 0)

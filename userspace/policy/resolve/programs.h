@@ -30,6 +30,7 @@ bool ef_shebang_read(const char *path, struct ef_shebang *shebang);
 bool ef_program_runs_anything(const char *pattern);
 
 /*
- * True for those too, and for the programs whose very job is to print or copy what they are given.
+ * True for those too, and for the programs whose very job is to print, copy or run what they are
+ * given.
  */
 bool ef_program_is_general(const char *path);
