@@ -62,9 +62,10 @@ finish_upgrade() {
 }
 
 # Prints "CALL:when=N" for $MOMENTS calls, spread evenly over those in the trace that change
-# the guard. Of a run of equal calls, only the first two count.
+# the guard. Of a run of equal calls, only the first two count. $SHIFT, from 0 to 1, moves
+# them all by that part of a step.
 choose_moments() {
-    awk -F '[(,]' -v wanted="$MOMENTS" '
+    awk -F '[(,]' -v wanted="$MOMENTS" -v shift="$SHIFT" '
         /^[a-z]/ { seen[$1]++ }
         /^[a-z]/ && !/"\/run\// && ($1 != "bpf" || $2 ~ /PIN|LINK_CREATE|TRACEPOINT_OPEN|UPDATE_|PROG_(TEST_)?RUN/) {
             sort = $1 == "bpf" ? $2 : $1
@@ -72,7 +73,7 @@ choose_moments() {
             if (repeats < 2) moments[++count] = $1 ":when=" seen[$1]
             last = sort
         }
-        END { for (i = 1; i <= wanted; i++) print moments[int((i - 0.5) * count / wanted) + 1] }' "$1" | uniq
+        END { for (i = 1; i <= wanted; i++) print moments[int((i - 1 + shift) * count / wanted) + 1] }' "$1" | uniq
 }
 
 @test "killed at any moment of its first start, the new daemon leaves no gap and the next one loses nothing" {
