@@ -3,7 +3,7 @@
  * program's memory, or cannot read it. The daemon traces the process, and does the reading and
  * writing before the first instruction. Every verdict is still the kernel's: the daemon shows its
  * copy of the environment to the `finish_exec` program, and is told which entries to overwrite.
- * docs/architecture.md has the steps.
+ * docs/internals.md has the steps.
  */
 #pragma once
 

@@ -385,5 +385,5 @@ enum {
     EF_LOOP_STOP,
 };
 
-/* Makes a function that is verified on its own: see "The verifier" in docs/architecture.md. */
+/* Makes a function that is verified on its own: see "The verifier" in docs/internals.md. */
 #define EF_GLOBAL __noinline

@@ -16,7 +16,7 @@ ENVFENCE_FOR_BUILD ?= $(BUILD)/envfence
 MAN_PAGES := $(BUILD)/man/envfence.1.gz $(BUILD)/man/envfence.policy.5.gz
 COMPLETIONS := $(addprefix $(BUILD)/completions/,bash zsh fish)
 
-$(MAN_PAGES): $(BUILD)/man/%.gz: $(ENVFENCE_FOR_BUILD) docs/commands.md docs/language.md tools/packaging/man-page
+$(MAN_PAGES): $(BUILD)/man/%.gz: $(ENVFENCE_FOR_BUILD) $(addprefix docs/,commands.md language.md variables.md files.md) tools/packaging/man-page
 	@mkdir -p $(@D)
 	tools/packaging/man-page $* $< >$(basename $@)
 	gzip -9nf $(basename $@)

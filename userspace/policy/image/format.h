@@ -1,5 +1,5 @@
 /*
- * An image is a header, the rules and the tables; docs/architecture.md has each field. The first
+ * An image is a header, the rules and the tables; docs/internals.md has each field. The first
  * two are little-endian and stay readable by later releases. The tables are this build's own.
  */
 #pragma once
