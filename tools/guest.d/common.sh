@@ -55,11 +55,13 @@ libraries_of() {
     ldd "$1" | grep -o '/[^ ]*'
 }
 
-# The daemon loads libsystemd by itself, so ldd does not list that.
+# The daemon loads libsystemd by itself, so ldd does not list that. Each library is listed once,
+# though it may be found both in /lib and in /usr/lib.
 libraries_of_envfence() {
     local libsystemd
     libsystemd=$(pkg-config --variable=libdir libsystemd)/libsystemd.so.0
-    { echo "$libsystemd"; libraries_of "$libsystemd"; libraries_of "$1"; } | sort -u
+    { echo "$libsystemd"; libraries_of "$libsystemd"; libraries_of "$1"; } |
+        awk -F / '!seen[$NF]++'
 }
 
 is_debian_12() {
