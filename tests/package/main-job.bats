@@ -37,4 +37,5 @@ as_alice() {
     assert_says 'envfence allow @github'
     assert_received
     systemctl stop mock
+    rm "/etc/ssl/certs/$(openssl x509 -noout -hash -in /run/mock-ca.crt).0"
 }
