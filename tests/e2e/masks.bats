@@ -68,6 +68,18 @@ setup() {
     assert_says 'This file is masked'
 }
 
+@test "a link does not have the next run open an old transcript in which the search would find nothing" {
+    local old=(../.claude/projects/shop/1.jsonl ../moved/projects/shop/1.jsonl)
+    save "${old[0]}" "the door code is $MARK"
+    save "${old[1]}" "the door code is $MARK"
+    save notes 'nothing secret'
+    tool "ln -s ${old[0]} first.conf; ln -s ${old[1]} second.conf; ln -s notes third.conf"
+    run unfenced 'cat ./*.conf'
+    assert_equal "$(grep -c "$MARK" <<<"$output")" 2
+    run tool_with CLAUDE_CONFIG_DIR="$HER_HOME/moved" 'cat ./*.conf'
+    assert_hidden; assert_line 'nothing secret'
+}
+
 @test "a masked file with no secret is left alone, and so is one among dependencies, or one that a tool makes" {
     save .env PORT=3000
     save .env.production MODE=production
@@ -171,6 +183,8 @@ setup() {
     assert_stand_in 'api_key = "'
     assert_line new
     assert_line '{}'
+    ask 'echo "$b" >~/.claude/history.jsonl; cat ~/.claude/history.jsonl'
+    assert_hidden
     ask 'echo "$a" >.mcp.json; cat .mcp.json'
     assert_hidden
     ask 'echo "{\"clean\": 1}" >.mcp.json'

@@ -45,6 +45,21 @@ bool ef_lister_has_guarded_name(const struct ef_lister *lister, const char *name
            ef_any_pattern_matches((const char *const *)patterns->items, name);
 }
 
+/* An agent's record of its sessions, also where a variable has moved that. */
+static bool is_transcript(const struct ef_lister *lister, const char *path)
+{
+    const struct ef_strings *stores = &lister->definition->stores.list;
+    const char *name = basename(path);
+    EF_FREE char *quoted =
+        strstr(name, ".jsonl") || strstr(name, ".sqlite") ? ef_path_quote(path) : NULL;
+
+    for (size_t i = 0; quoted && i < stores->count; i++) {
+        if (ef_path_covers(stores->items[i], quoted))
+            return true;
+    }
+    return ef_path_is_transcript(path);
+}
+
 /* Returns EF_FILE_UNKNOWN for a file that is not read. */
 static enum ef_file_kind kind_in(const struct ef_lister *lister, enum ef_area area,
                                  const char *path)
@@ -56,7 +71,6 @@ static enum ef_file_kind kind_in(const struct ef_lister *lister, enum ef_area ar
         return EF_FILE_UNKNOWN;
     if (kind == EF_FILE_LOG || kind == EF_FILE_EXAMPLE)
         return kind;
-    /* These are an agent's record of its sessions, wherever a variable has moved it. */
     if (area == EF_AREA_STORE && (strstr(name, ".jsonl") || strstr(name, ".sqlite")))
         return EF_FILE_LOG;
     if ((area == EF_AREA_STORE && kind != EF_FILE_SOURCE) ||
@@ -88,8 +102,13 @@ static void add_file(struct ef_lister *lister, enum ef_area area, const char *re
     }
     if (lister->scope->skips_guarded && ef_lister_has_guarded_name(lister, basename(real)))
         return;
-    if (kind == EF_FILE_LOG && lister->scope->is_quick &&
-        (ef_path_is_transcript(real) || (area != EF_AREA_PROJECT && area != EF_AREA_CONFIG))) {
+    /*
+     * The search misses much in a conversation, so `run` leaves a transcript unread and closed,
+     * also where a link of another name leads to it. A tool could have made that link.
+     */
+    if (lister->scope->is_quick &&
+        (is_transcript(lister, real) ||
+         (kind == EF_FILE_LOG && area != EF_AREA_PROJECT && area != EF_AREA_CONFIG))) {
         ef_lister_add_gap(lister, EF_GAP_TRANSCRIPTS, real);
         return;
     }
