@@ -156,13 +156,22 @@ assert_own() {
 }
 
 @test "an agent's earlier sessions are open to that agent alone" {
-    assert_own cursor-cli-sealed 'the agent' .cursor/chats/1f/2e/store.db .cursor/projects/shop/agent-transcripts/1f.jsonl
-    assert_own amp-sealed 'the agent' .local/share/amp/{history.jsonl,threads/T-1f.json} .cache/amp/logs/cli.log
-    assert_own goose-sealed 'its holders' .local/share/goose/sessions/sessions.db .local/state/goose/logs/llm_request.0.jsonl
-    assert_own opencode-sealed 'the agent' .local/share/opencode/{tool-output/tool_1f,log/opencode.log} \
-        .local/state/opencode/prompt-{history,stash}.jsonl
+    assert_own cursor-cli-sealed 'the agent' .cursor/projects/shop/agent-transcripts/1f.jsonl
+    assert_own amp-sealed 'the agent' .local/share/amp/threads/T-1f.json .cache/amp/logs/cli.log
+    assert_own opencode-sealed 'the agent' .local/share/opencode/{tool-output/tool_1f,log/opencode.log}
     assert_own opencode-sealed 'every tool' .local/share/opencode/snapshot/1f/2e/index
-    assert_own copilot-cli-sealed 'the agent' .copilot/{session-store.db,session-state/1f/events.jsonl,logs/1f.log}
+    assert_own copilot-cli-sealed 'the agent' .copilot/{session-state/1f/events.jsonl,logs/1f.log}
+}
+
+@test "an agent's databases and histories are granted, so tools cannot read those that it makes anew" {
+    assert_own codex-sealed 'its holders' .codex/{state_5.sqlite-wal,history.jsonl}
+    assert_own gemini-cli-sealed 'its holders' .gemini/tmp/shop/logs.json
+    assert_own cursor-cli-sealed 'its holders' .cursor/chats/1f/2e/store.db-wal
+    assert_own amp-sealed 'its holders' .local/share/amp/history.jsonl
+    assert_own goose-sealed 'its holders' .local/share/goose/sessions/sessions.db .local/state/goose/logs/llm_request.0.jsonl
+    assert_own opencode-sealed 'its holders' .local/share/opencode/opencode.db-wal .local/state/opencode/prompt-{history,stash}.jsonl
+    assert_own copilot-cli-sealed 'its holders' .copilot/{session-store.db-wal,command-history-state.json}
+    same "$(of_paths claude-code-sealed open_to .claude/{history.jsonl,file-history/1f/2e@v1})" 'its holders'
 }
 
 @test "no tool can change an agent's settings or code, and it can change their rules and skills" {
