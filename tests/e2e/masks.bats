@@ -68,6 +68,13 @@ setup() {
     assert_says 'This file is masked'
 }
 
+@test "a folder of the project that is only named like an agent's transcripts is searched" {
+    save .claude/worktrees/a/tool-results/config.yml "token: ghp_${MARK}Xk2Qw9Zr4Lm7Tb1Vn8Hs3Jd6Fg0Pc"
+    save .claude/worktrees/a/tool-results/other.yml 'port: 1'
+    run unfenced 'cat .claude/*/*/*/*.yml'; assert_leaked
+    run tool 'cat .claude/*/*/*/*.yml'; assert_hidden; assert_line 'port: 1'
+}
+
 @test "a link does not have the next run open an old transcript in which the search would find nothing" {
     local old=(../.claude/projects/shop/1.jsonl ../moved/projects/shop/1.jsonl)
     save "${old[0]}" "the door code is $MARK"

@@ -106,6 +106,8 @@ setup() {
         assert_says "planted: $SECRET"
         run "${start[@]}" PATH="$PWD/bin:$PATH" envfence run codex
         assert_line 'codex has both'; assert_says 'planted: '; refute_leaked
+        run "${start[@]}" PATH="./bin:$PWD/native:$PATH" envfence run codex
+        assert_line 'codex has both'; assert_says 'planted: '; refute_leaked
         run "${start[@]}" PATH="$PWD/native:$PWD/bin:$PATH" envfence run codex
         assert_says 'planted: '; refute_leaked
     done

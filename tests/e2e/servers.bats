@@ -140,6 +140,15 @@ entry() {
 # Claude Code runs the helper of its --settings through /bin/sh.
 ASK_HELPER='helper=${SETTINGS#*apiKeyHelper\":\"}; helper=${helper%%\"*}; /bin/sh -c "$helper" | sed "s/^/agent: /"'
 
+@test "run says so when the servers have more secrets than a fence has grants" {
+    local names
+    names=$(printf '"TOKEN_%s": "'"${TOKENS[0]}"'",' {1..64})
+    save ../.claude.json "{\"mcpServers\": {$(entry mine "${names%,}")}}"
+    run agent 'tool env'
+    assert_says 'some MCP servers go without their secrets'
+    refute_leaked
+}
+
 @test "key-helper: the user's helper reads a hidden store for the agent, each time, and for no tool" {
     save ../.password-store/anthropic "$SECRET"
     save ../.claude/settings.json '{"apiKeyHelper": "cat ~/.password-store/anthropic"}'

@@ -66,6 +66,17 @@ assert_lines() {
     assert_lines 'agent: .' "LD_LIBRARY_PATH=$PWD/lib"
 }
 
+@test "nor does it reach a launcher or a server's wrapper that is written in bash, and reads BASH_ENV" {
+    mkdir lib
+    printf '%s\n' '#!/bin/bash' 'echo "server: $LD_LIBRARY_PATH. ${KEY:+key}"' >"$T/server"
+    printf '%s\n' '#!/bin/bash' 'echo "agent: $LD_LIBRARY_PATH."' "$T/server" \
+        "bash -c 'echo \"tool: \$LD_LIBRARY_PATH.\"'; true" >"$T/cursor-agent"
+    chmod +x "$T/server" "$T/cursor-agent"
+    run outside -u "$ALICE" HOME="$HER_HOME" KEY="$SECRET" LD_LIBRARY_PATH="$PWD/lib" \
+        envfence run --grant "KEY under $T/server" "$T/cursor-agent"
+    assert_lines 'agent: .' 'server: . key' "tool: $PWD/lib."
+}
+
 @test "a secret file that a variable points to is guarded, and another file is not" {
     install -d -o "$ALICE" "$T/elsewhere"
     save "$T/elsewhere/word" "$SECRET"

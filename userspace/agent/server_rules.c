@@ -253,8 +253,11 @@ static bool reserve(struct plan *plan, const char *subject)
 
     if (ef_set_has(&plan->granted, subject) || ef_policy_find_grant(policy, subject))
         return true;
-    return policy->grants.count + plan->granted.list.count + GRANTS_SPARE < EF_GRANTS_MAX &&
-           !ef_policy_assigns(policy, subject) &&
+    if (policy->grants.count + plan->granted.list.count + GRANTS_SPARE >= EF_GRANTS_MAX) {
+        plan->setup->has_too_many_secrets = true;
+        return false;
+    }
+    return !ef_policy_assigns(policy, subject) &&
            !ef_policy_find(policy, EF_KEYWORD_DENY, subject) && ef_set_add(&plan->granted, subject);
 }
 

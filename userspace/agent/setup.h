@@ -36,6 +36,7 @@ struct ef_setup {
     char *why_pipe;               /* see EF_WHY_VARIABLE; may be NULL */
     char *zsh_folder;             /* a ZDOTDIR whose .zshenv runs that script; may be NULL */
     bool has_holding_servers;
+    bool has_too_many_secrets; /* for the grants of one fence */
     bool needs_launchers;
 };
 

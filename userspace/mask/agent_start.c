@@ -63,27 +63,50 @@ static const char *find_entry(const struct ef_strings *entries, const char *name
     return NULL;
 }
 
+static void write_quoted(FILE *script, const char *text)
+{
+    fputc('\'', script);
+    for (; *text; text++)
+        fprintf(script, *text == '\'' ? "'\\%c'" : "%c", *text);
+    fputc('\'', script);
+}
+
 static void write_export(FILE *script, const char *name, const char *value)
 {
     if (!value || name[strspn(name, NAME_BYTES)] || strchr("0123456789", *name))
         return;
-    fprintf(script, "[ -n \"${%s+set}\" ] || export %s='", name, name);
-    for (; *value; value++)
-        fprintf(script, *value == '\'' ? "'\\%c'" : "%c", *value);
-    fputs("'\n", script);
+    fprintf(script, "[ -n \"${%s+set}\" ] || export %s=", name, name);
+    write_quoted(script, value);
+    fputc('\n', script);
+}
+
+/*
+ * Every shell runs the script, also one that is the agent's launcher or a server's wrapper. Those
+ * must not get a setting that loads code. A holder is known by the refusal of its own environ.
+ */
+static void write_prologue(FILE *script, const struct ef_setup *setup, pid_t command)
+{
+    fprintf(script, "[ $$ != %d ] || return 0\n", command);
+    if (setup->for_tools.count > 0)
+        fputs("true 2>/dev/null </proc/self/environ || return 0\n", script);
+    if (!setup->zsh_folder)
+        return;
+    fputs("[ \"${ZDOTDIR-}\" != ", script);
+    write_quoted(script, setup->zsh_folder);
+    fputs(" ] || unset ZDOTDIR\n", script);
+    write_export(script, "ZDOTDIR", getenv("ZDOTDIR"));
 }
 
 /* It unsets BASH_ENV so that it runs once, and a tool can unset what it has set. */
-static char *write_script(const struct ef_setup *setup, const struct ef_strings *stand_ins)
+static char *write_script(const struct ef_setup *setup, const struct ef_strings *stand_ins,
+                          pid_t command)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *script = ef_open_memstream(&text, &size);
 
-    if (setup->zsh_folder) {
-        fputs("unset ZDOTDIR\n", script);
-        write_export(script, "ZDOTDIR", getenv("ZDOTDIR"));
-    }
+    if (strcmp(ef_setup_script_variable(setup), "BASH_ENV") == 0)
+        write_prologue(script, setup, command);
     for (size_t i = 0; i < setup->for_tools.count; i++)
         write_export(script, setup->for_tools.items[i], getenv(setup->for_tools.items[i]));
     for (size_t i = 0; i < setup->stand_ins_for_tools.count; i++) {
@@ -98,7 +121,7 @@ static char *write_script(const struct ef_setup *setup, const struct ef_strings 
 }
 
 json_t *ef_agent_start_entries(const struct ef_setup *setup, struct ef_masks *masks,
-                               const struct ef_strings *stand_ins)
+                               const struct ef_strings *stand_ins, pid_t command)
 {
     json_t *entries = ef_json_texts(setup->entries.items);
 
@@ -111,7 +134,7 @@ json_t *ef_agent_start_entries(const struct ef_setup *setup, struct ef_masks *ma
     if (setup->for_tools.count + setup->stand_ins_for_tools.count == 0)
         return entries;
 
-    EF_FREE char *script = write_script(setup, stand_ins);
+    EF_FREE char *script = write_script(setup, stand_ins, command);
     EF_FREE char *path = ef_mounter_publish(&masks->mounter, SCRIPT_SLOT, script);
     EF_FREE char *entry = path ? ef_format("%s=%s", ef_setup_script_variable(setup), path) : NULL;
     EF_FREE char *zsh_entry =

@@ -11,4 +11,4 @@ void ef_agent_start_prepare(const struct ef_setup *setup, const struct ef_masks 
 /* Returns the entries to set for any command. `stand_ins` are the caller's secret ones, replaced.
  */
 json_t *ef_agent_start_entries(const struct ef_setup *setup, struct ef_masks *masks,
-                               const struct ef_strings *stand_ins);
+                               const struct ef_strings *stand_ins, pid_t command);

@@ -183,9 +183,13 @@ json_t *ef_mask_session_apply(struct ef_mask_session *session, uint64_t fence, p
         ef_allowing_listen(&session->allowing);
     ef_setup_serve(&session->setup, fence);
     say_keys_held_back(&session->setup);
+    if (session->setup.has_too_many_secrets)
+        ef_say("warning: a fence has room for %d grants, so some MCP servers go without their "
+               "secrets; remove the servers that you do not use",
+               EF_GRANTS_MAX);
 
     EF_AUTO(ef_strings_clear) struct ef_strings stand_ins = list_variables(masks);
-    json_t *set = ef_agent_start_entries(&session->setup, masks, &stand_ins);
+    json_t *set = ef_agent_start_entries(&session->setup, masks, &stand_ins, command);
 
     json_array_extend(set, broker);
     return json_pack("{s:o, s:o, s:I, s:o}", "set", set, "variables",

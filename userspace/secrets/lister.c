@@ -45,19 +45,28 @@ bool ef_lister_has_guarded_name(const struct ef_lister *lister, const char *name
            ef_any_pattern_matches((const char *const *)patterns->items, name);
 }
 
-/* An agent's record of its sessions, also where a variable has moved that. */
-static bool is_transcript(const struct ef_lister *lister, const char *path)
+/*
+ * An agent's record of its sessions, also where a variable has moved that. A file of the project
+ * may only be named like one, so there it counts if a rule closes it.
+ */
+static bool is_transcript(const struct ef_lister *lister, enum ef_area area, const char *path)
 {
     const struct ef_strings *stores = &lister->definition->stores.list;
     const char *name = basename(path);
-    EF_FREE char *quoted =
-        strstr(name, ".jsonl") || strstr(name, ".sqlite") ? ef_path_quote(path) : NULL;
+    bool has_its_name = ef_path_is_transcript(path);
+
+    if (has_its_name && area != EF_AREA_PROJECT)
+        return true;
+
+    EF_FREE char *quoted = has_its_name || strstr(name, ".jsonl") || strstr(name, ".sqlite")
+                               ? ef_path_quote(path)
+                               : NULL;
 
     for (size_t i = 0; quoted && i < stores->count; i++) {
         if (ef_path_covers(stores->items[i], quoted))
             return true;
     }
-    return ef_path_is_transcript(path);
+    return false;
 }
 
 /* Returns EF_FILE_UNKNOWN for a file that is not read. */
@@ -107,7 +116,7 @@ static void add_file(struct ef_lister *lister, enum ef_area area, const char *re
      * also where a link of another name leads to it. A tool could have made that link.
      */
     if (lister->scope->is_quick &&
-        (is_transcript(lister, real) ||
+        (is_transcript(lister, area, real) ||
          (kind == EF_FILE_LOG && area != EF_AREA_PROJECT && area != EF_AREA_CONFIG))) {
         ef_lister_add_gap(lister, EF_GAP_TRANSCRIPTS, real);
         return;
@@ -163,9 +172,9 @@ static bool may_enter(struct ef_lister *lister, enum ef_area area, const char *p
         return false;
     if (strcmp(basename(path), ".git") == 0)
         add_git_configs(lister, path);
-    if (lister->scope->is_quick && ef_path_is_transcript(path))
+    if (lister->scope->is_quick && !is_project && ef_path_is_transcript(path))
         ef_lister_add_gap(lister, EF_GAP_TRANSCRIPTS, path);
-    else if (!ef_path_is_transcript(path) &&
+    else if ((is_project || !ef_path_is_transcript(path)) &&
              !(is_project && lister->project && strcmp(path, lister->project) == 0) &&
              (is_project ? ef_project_folder_is_skipped(path) : ef_home_folder_is_skipped(path)))
         ef_lister_add_gap(lister, EF_GAP_SKIPPED, path);

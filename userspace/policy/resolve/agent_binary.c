@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "automaton/pattern.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/dependencies.h"
-#include "policy/resolve/lend_clients.h"
 #include "policy/resolve/programs.h"
 
 /* All of these are patterns of real paths. */
@@ -35,9 +35,26 @@ static void add_real(const char *pattern, struct ef_strings *patterns)
     }
 }
 
+/* Returns the real path of what `run` will start, or NULL. A folder on PATH may be relative. */
+static char *find_command(const char *command)
+{
+    EF_AUTO(ef_set_clear) struct ef_set folders = {0};
+
+    if (strchr(command, '/'))
+        return realpath(command, NULL);
+    ef_variables_get_paths(NULL, "PATH", &folders);
+    for (size_t i = 0; i < folders.list.count; i++) {
+        EF_FREE char *folder = ef_pattern_prefix(folders.list.items[i], NULL);
+        EF_FREE char *path = ef_format("%s/%s", folder, command);
+
+        if (access(path, X_OK) == 0)
+            return realpath(path, NULL);
+    }
+    return NULL;
+}
+
 static void find_code(const char *command, struct agent_code *code)
 {
-    EF_AUTO(ef_strings_clear) struct ef_strings on_path = {0};
     EF_AUTO(ef_set_clear) struct ef_set read = {0};
     EF_AUTO(ef_variables_clear) struct ef_variables variables = {0};
     EF_AUTO(ef_dependencies_clear)
@@ -45,11 +62,7 @@ static void find_code(const char *command, struct agent_code *code)
     const struct ef_strings *packages = &found.found[EF_CONTENT_NODE_PACKAGE].list;
     const struct ef_strings *programs = &found.found[EF_CONTENT_PROGRAM].list;
     const char *name = basename(command);
-
-    if (name == command)
-        ef_command_look_up(command, EF_SUBJECT_CALLER, &on_path);
-
-    EF_FREE char *start = realpath(on_path.count > 0 ? on_path.items[0] : command, NULL);
+    EF_FREE char *start = find_command(command);
     EF_FREE char *pattern = start ? ef_path_quote(start) : NULL;
 
     if (!pattern)
