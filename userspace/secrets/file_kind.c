@@ -70,10 +70,12 @@ static bool is_leftover(const char *name)
 
 static bool is_history(const char *name)
 {
-    const char *word = strcasestr(name, "history");
+    size_t length = strlen(name);
+    size_t ending = strlen("history");
 
-    return (word && word[strlen("history")] == '\0') || strcmp(name, ".histfile") == 0 ||
-           strcmp(name, ".viminfo") == 0 || strncmp(name, ".aider.chat.", 12) == 0;
+    return (length >= ending && strcasecmp(name + length - ending, "history") == 0) ||
+           strcmp(name, ".histfile") == 0 || strcmp(name, ".viminfo") == 0 ||
+           strncmp(name, ".aider.chat.", 12) == 0;
 }
 
 bool ef_path_is_transcript(const char *path)
