@@ -60,6 +60,6 @@ DEB = $(BUILD)/envfence_$(VERSION)_$(shell dpkg --print-architecture).deb
 
 deb:
 	@tools/install-deps build deb
-	rm -rf $(PACKAGE_TREE)
+	rm -rf $(PACKAGE_TREE) $(BUILD)/envfence_*.deb
 	+@$(SUBMAKE) -s install PREFIX=/usr DESTDIR=$(PACKAGE_TREE)
 	tools/packaging/build-deb $(PACKAGE_TREE) $(VERSION) $(DEB)
