@@ -44,7 +44,7 @@ step() {
     publish_worm
     run step "${PREFIXES[1]}" "$PLAIN" 'npm run prepublishOnly'; assert_leaked
     run step "${PREFIXES[1]}" "$FENCED" 'npm install --no-audit --ignore-scripts worm; npm publish'
-    assert_says 'added 1 package'; assert_stand_in 'script has '; assert_says 'send @npm to "PUT registry.corp.example/shop"'
+    assert_says 'added 1 package'; assert_stand_in 'script has '; assert_says "envfence allow @npm 'PUT registry.corp.example/shop'"
     assert_received 'GET registry.corp.example/worm' 'GET registry.corp.example/worm.tgz'
 }
 
