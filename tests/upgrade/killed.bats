@@ -67,7 +67,7 @@ finish_upgrade() {
 choose_moments() {
     awk -F '[(,]' -v wanted="$MOMENTS" -v shift="$SHIFT" '
         /^[a-z]/ { seen[$1]++ }
-        /^[a-z]/ && !/"\/run\// && ($1 != "bpf" || $2 ~ /PIN|LINK_CREATE|TRACEPOINT_OPEN|UPDATE_|PROG_(TEST_)?RUN/) {
+        /^[a-z]/ && !/"\/run\/| = -1 / && ($1 != "bpf" || $2 ~ /PIN|LINK_CREATE|TRACEPOINT_OPEN|UPDATE_|PROG_(TEST_)?RUN/) {
             sort = $1 == "bpf" ? $2 : $1
             repeats = sort == last ? repeats + 1 : 0
             if (repeats < 2) moments[++count] = $1 ":when=" seen[$1]
