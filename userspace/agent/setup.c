@@ -35,13 +35,14 @@ bool ef_setup_is_approved(const struct ef_setup *setup, const char *digest)
 void ef_setup_grant(struct ef_setup *setup, const char *subject, const char *command_line)
 {
     const struct ef_policy *policy = setup->policy;
-    EF_FREE char *binary = ef_format("*%s", setup->kind->command);
 
     ef_policy_add_found(setup->found, EF_KEYWORD_GRANT, subject, NULL);
     for (const struct ef_rule *rule = policy->rules; rule < policy->rules + policy->rule_count;
          rule++) {
-        if (rule->keyword == EF_KEYWORD_GRANT_TO && rule->path.pattern &&
-            ef_pattern_matches(binary, rule->program.pattern))
+        bool gets_path = rule->keyword == EF_KEYWORD_GRANT_TO && rule->path.pattern;
+        const char *name = gets_path ? basename(rule->program.pattern) : "";
+
+        if (strcmp(name + (*name == '*'), setup->kind->command) == 0)
             ef_policy_add_found(setup->found, EF_KEYWORD_GRANT_TO, subject, rule->program.pattern);
     }
     if (command_line)
