@@ -89,7 +89,8 @@ setup() {
 @test "an application streams from a model API with the key in its .env, which is picked up when renewed" {
     save .env "ANTHROPIC_API_KEY=$MODEL_SECRET"
     start_tool
-    local call=". ./.env; curl -sSN -H \"X-Api-Key: \$ANTHROPIC_API_KEY\" -d {} https://api.anthropic.com/v1/messages |
+    # The file is closed until `run` has read it again, and a shell ends if it cannot source a file.
+    local call="(. ./.env; curl -sSN -H \"X-Api-Key: \$ANTHROPIC_API_KEY\" -d {} https://api.anthropic.com/v1/messages) |
         while read -r line || [ \"\$line\" ]; do echo \$line; touch $SERVED/heard; done"
     ask "$call"
     assert_equal "$output" $'data: first\ndata: second'
