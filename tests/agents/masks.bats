@@ -94,6 +94,22 @@ assert_reader_got_stand_ins() {
     grep -q 'mock model is done' model/bodies
 }
 
+@test "Claude Code's reader is kept from its own key, also with a prompt of one word and a file of settings" {
+    start_model true "$HER_HOME/.claude/settings.json"
+    claude_settings
+    put shop/more.json <<<'{}'
+    round claude go --print
+    assert_leaked
+    round envfence run claude go --print
+    assert_says 'denied by your permission settings'
+    refute_leaked
+    round envfence run claude go --print --settings more.json
+    assert_says 'denied by your permission settings'
+    refute_leaked
+    run in_shop envfence run claude auto-mode --help
+    assert_says 'Usage: claude auto-mode'
+}
+
 @test "in Claude Code's own sandbox tools get stand-ins, and npm asks the private registry" {
     claude_settings '"sandbox": {"enabled": true, "failIfUnavailable": true},'
     use_private_registry

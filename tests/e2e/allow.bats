@@ -257,6 +257,18 @@ END
     assert_line "  type:    envfence allow $HER_HOME/.bashrc"
 }
 
+@test "Claude Code's options go where a subcommand and a one-word prompt both work, also beside a file of settings" {
+    save ../.claude/.credentials.json "{\"accessToken\": \"$SECRET\"}"
+    script "$T/claude" 'for word; do printf "%.18s\n" "$word" | grep -v "^{" | grep -m 1 "^[-a-z]"; done | xargs'
+    local words ours='--settings --append-system-pr'
+    local -A expected=(['mcp list']='mcp list' ['remote-control']='remote-control' [review]="$ours review"
+        ['-p update']="$ours -p update" ['--verbose mcp list']="$ours --verbose mcp list" ['-p hello']="-p hello $ours"
+        ['--settings my.json']='--settings my.json --disallowedTools= --append-system-pr')
+    for words in "${!expected[@]}"; do
+        assert_equal "$(unfenced "envfence run -q $T/claude $words")" "${expected[$words]}"
+    done
+}
+
 @test "run prints one line, and one more if something was refused" {
     save .env "API_TOKEN=$SECRET"
     run agent GH_TOKEN="${TOKENS[0]}" DOOR=swordfish ANTHROPIC_API_KEY="$OTHER_SECRET" 'tool true'

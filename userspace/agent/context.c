@@ -96,6 +96,17 @@ static bool project_sets(const char *key)
            (json_object_get(shared, key) || json_object_get(local, key));
 }
 
+static json_t *rules_against_reading(const struct ef_strings *files)
+{
+    json_t *rules = json_array();
+
+    for (size_t i = 0; i < files->count; i++) {
+        if (!strpbrk(files->items[i], "*?[]()\\!"))
+            json_array_append_new(rules, json_sprintf("Read(/%s)", files->items[i]));
+    }
+    return rules;
+}
+
 /* Claude Code takes one --settings, so the user's own is merged into ours. */
 static void add_claudes_settings(const struct ef_setup *setup,
                                  const struct ef_strings *secret_files, struct ef_strings *command,
@@ -104,12 +115,20 @@ static void add_claudes_settings(const struct ef_setup *setup,
     const char *own = "{}";
     size_t position = find_option(command, "--settings", &own);
     json_auto_t *settings = json_loads(own, 0, NULL);
+    json_auto_t *rules = rules_against_reading(secret_files);
     const char *key = NULL;
     json_t *helper = NULL;
 
     /* A file may hold a secret, which must not come to stand among the arguments. */
-    if (!json_is_object(settings))
+    if (!json_is_object(settings)) {
+        for (size_t i = 0; i < json_array_size(rules); i++) {
+            EF_FREE char *option =
+                ef_format("--disallowedTools=%s", json_string_value(json_array_get(rules, i)));
+
+            ef_strings_add(options, option);
+        }
         return;
+    }
     if (position)
         remove_option(command, position);
     json_object_foreach (setup->helpers, key, helper) {
@@ -117,31 +136,48 @@ static void add_claudes_settings(const struct ef_setup *setup,
             json_object_set_new(settings, key,
                                 json_sprintf(EF_KEY_HELPER_SCRIPT, ef_json_string(helper, "pipe")));
     }
-
-    json_t *denied = member(member(settings, "permissions", json_object), "deny", json_array);
-
-    for (size_t i = 0; i < secret_files->count; i++) {
-        if (!strpbrk(secret_files->items[i], "*?[]()\\!"))
-            json_array_append_new(denied, json_sprintf("Read(/%s)", secret_files->items[i]));
-    }
+    json_array_extend(member(member(settings, "permissions", json_object), "deny", json_array),
+                      rules);
 
     EF_FREE char *text = json_dumps(settings, JSON_COMPACT);
 
     add_option(options, "--settings", text);
 }
 
-/* Those take other options. One that is not listed here is known by standing first. */
-static bool has_subcommand(const struct ef_strings *command)
+/* Some of these are subcommands only as the first argument, so no option may come before them. */
+static bool is_subcommand(const char *word)
 {
-    static const char *const known[] = {"agents", "auth",   "doctor",      "install",
-                                        "mcp",    "plugin", "setup-token", "update"};
-    const char *first = command->count > 1 ? command->items[1] : "-";
+    static const char *const known[] = {"agents",      "attach", "auth",
+                                        "daemon",      "doctor", "install",
+                                        "kill",        "logs",   "mcp",
+                                        "plugin",      "rc",     "remote-control",
+                                        "respawn",     "rm",     "self-hosted-runner",
+                                        "setup-token", "ssh",    "stop",
+                                        "update",      "upgrade"};
 
-    for (size_t i = 0; i < EF_COUNT(known); i++) {
-        if (ef_strings_have(command, known[i]))
+    for (size_t i = 0; word && i < EF_COUNT(known); i++) {
+        if (strcmp(word, known[i]) == 0)
             return true;
     }
-    return *first != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")];
+    return false;
+}
+
+/*
+ * The options go last, so that a wrapper script finds the user's arguments where they were. But a
+ * subcommand takes no such option after its name, and one word may be either that or a prompt.
+ */
+static size_t position_for_claude(const struct ef_strings *command)
+{
+    size_t position = 1;
+
+    for (; position < command->count && strcmp(command->items[position], "--") != 0; position++) {
+        const char *word = command->items[position];
+
+        if (is_subcommand(word) ||
+            (position == 1 && *word != '-' && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")]))
+            return 1;
+    }
+    return position;
 }
 
 static void add_claudes(const struct ef_setup *setup, const struct ef_strings *secret_files,
@@ -149,7 +185,7 @@ static void add_claudes(const struct ef_setup *setup, const struct ef_strings *s
 {
     const char *own = NULL;
 
-    if (has_subcommand(command))
+    if (is_subcommand(command->items[1]))
         return;
     add_claudes_settings(setup, secret_files, command, options);
     if (!text || find_option(command, "--append-system-prompt-file", &own))
@@ -216,9 +252,7 @@ void ef_context_add_options(const struct ef_setup *setup, const struct ef_string
 
     if (strcmp(setup->kind->command, "claude") == 0) {
         add_claudes(setup, secret_files, text, command, &options);
-        /* Last, so that a wrapper script finds the user's arguments where they were. */
-        while (position < command->count && strcmp(command->items[position], "--") != 0)
-            position++;
+        position = position_for_claude(command);
     } else if (strcmp(setup->kind->command, "codex") == 0) {
         EF_FREE char *all = ef_strings_join(command, " ");
 
