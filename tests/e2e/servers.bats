@@ -36,6 +36,18 @@ entry() {
     assert_says 'tool: B_TOKEN=ghp_envfence'
 }
 
+@test "a program that is granted a path gets no server's token, though its name ends in the agent's" {
+    server "$HER_HOME/opt/claude"
+    server "$HER_HOME/opt/not-claude"
+    save ../.claude.json "{\"mcpServers\": {$(entry b '"B_TOKEN": "${B_TOKEN}"')}}"
+    save ../.config/envfence/policies/claude.policy 'include claude-code-sealed' \
+        "grant ~/notes to $HER_HOME/opt/claude $HER_HOME/opt/not-claude"
+    run agent B_TOKEN="${TOKENS[1]}" "$HER_HOME/opt/claude real; $HER_HOME/opt/not-claude other"
+    assert_has real "${TOKENS[1]}"
+    assert_says 'other: export HOME='
+    assert_has other
+}
+
 @test "the guide's recipe, a server in a fence of its own, works inside the agent's" {
     local recipe="envfence run -q -p mcp-server --grant TRACKER_TOKEN -- $SERVER own"
     save ../.claude.json "{\"mcpServers\": {\"own\": {\"command\": \"envfence\", \"args\": $(jq -nc --arg all "$recipe" '$all | split(" ")[1:]'),
