@@ -55,6 +55,25 @@ setup() {
     assert_equal "$(grep -rl tool "$home")" "$home/shop/.claude/CLAUDE.md"
 }
 
+@test "a tool cannot change the settings of another project in which an agent has worked, fenced or not" {
+    HER_HOME=$PWD
+    put blog/.claude/settings.json '{}'
+    put api/.codex/log ''
+    put site/index ''
+    put unused/index ''
+    put blog/.claude/worktrees/fix/.claude/settings.json '{}'
+    put .claude.json "{\"projects\": {\"$PWD/blog\": {}, \"$PWD/gone\": {}, \"$PWD/blog/.claude/worktrees/fix\": {}}}"
+    put .codex/config.toml "[projects.\"$PWD/api\"]" 'trust_level = "trusted"'
+    script ../opencode 'echo "{}" >"$1"'
+    (cd site && unfenced "envfence run -q $T/opencode ../unused/opencode.json")
+    run tool 'set -e; echo x >blog/index; echo x >blog/.claude/CLAUDE.md; rm -r blog/.claude/worktrees/fix
+        git init -q gone; echo {} >gone/.mcp.json; rm -r gone unused/opencode.json'
+    assert_ran
+    (cd api && unfenced "envfence run -q $T/opencode ../site/opencode.json")
+    assert_each_changes_only_unfenced 'echo x >>blog/.claude/settings.json' 'echo x >blog/.claude/settings.local.json' \
+        'echo x >blog/.mcp.json' 'echo x >api/.codex/config.toml' 'echo x >>site/opencode.json'
+}
+
 @test "a tool cannot change which code the next agent is: its file, its packages, its interpreter or a namesake" {
     local modules=.npm-global/lib/node_modules
     put "$modules/@maker/claude/package.json" '{"dependencies": {"shared": "1"}, "optionalDependencies": {"absent": "1"}}'

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define EF_AGENT_FILES_MAX 3
+#define EF_AGENT_SETTINGS_MAX 4
 
 struct ef_agent_kind {
     const char *command;
@@ -13,7 +14,10 @@ struct ef_agent_kind {
     const char *users_files[EF_AGENT_FILES_MAX];
     const char *projects_files[EF_AGENT_FILES_MAX]; /* in the working folder, or one above it */
     const char *projects_folder; /* whose Markdown files may define servers too; or NULL */
+    /* Patterns below a project's folder, for all that names a command to run or a host. */
+    const char *projects_settings[EF_AGENT_SETTINGS_MAX];
     const char *servers_key;
+    bool lists_projects;     /* as the keys of "projects" in the first of the user's files */
     bool expands_bare_names; /* $NAME is a reference, and not only ${NAME} */
     bool expands_nothing;    /* an entry names its variables in keys of their own */
     bool is_python;

@@ -52,8 +52,10 @@ void ef_setup_add_rules(struct ef_setup *setup, const struct ef_policy *policy,
         ef_context_set_variables(setup);
         offer_why(setup);
     }
-    if (!ef_query_is_fenced())
+    if (!ef_query_is_fenced()) {
         ef_setup_protect_code(setup);
+        ef_setup_protect_projects(setup);
+    }
     ef_setup_add_variables(setup);
     ef_compiler_clear(&setup->compiler);
     setup->policy = setup->found = NULL;

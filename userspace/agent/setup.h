@@ -54,7 +54,8 @@ void ef_setup_set(struct ef_setup *setup, const char *name, const char *value);
 /* The variable that names the script for tools' shells. */
 const char *ef_setup_script_variable(const struct ef_setup *setup);
 
-/* In server_rules.c, code_rules.c and variable_rules.c, and called in this order. */
+/* In the files named *_rules.c, and called in this order. */
 void ef_setup_add_servers(struct ef_setup *setup);
 void ef_setup_protect_code(struct ef_setup *setup);
+void ef_setup_protect_projects(struct ef_setup *setup);
 void ef_setup_add_variables(struct ef_setup *setup);
