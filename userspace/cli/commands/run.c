@@ -4,17 +4,20 @@
 #include <unistd.h>
 
 #include "advice/agents.h"
+#include "agent/hard_links.h"
 #include "agent/kinds.h"
 #include "base/file.h"
 #include "cli/enable/shims.h"
 #include "cli/framework/command.h"
 #include "control/client.h"
 #include "event/summary.h"
+#include "host/query.h"
 #include "launch/escape_warning.h"
 #include "launch/launcher.h"
 #include "launch/secret_server.h"
 #include "launch/supervisor.h"
 #include "policy/load/source.h"
+#include "policy/resolve/version_managers.h"
 
 #define BRIEF_ROWS 8
 
@@ -106,6 +109,19 @@ static bool is_agent(const char *command)
     return ef_agent_find(command) || own_policy || (shim && access(shim, F_OK) == 0);
 }
 
+static int separate_hard_links(const struct ef_launcher *launcher, struct ef_error *error)
+{
+    size_t count = 0;
+    int result = launcher->mode == EF_MODE_AUDIT || ef_query_is_fenced()
+                     ? 0
+                     : ef_hard_links_separate(&launcher->image->policy, &count, error);
+
+    if (count > 0 && launcher->verbosity != EF_VERBOSITY_QUIET)
+        ef_say("replaced the hard links in the code of your agents and MCP servers with copies, "
+               "so that no tool can change that code in a package store");
+    return result;
+}
+
 static int run_under(const struct ef_call *call, const struct ef_strings *policies)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings command = ef_codex_keep_from_daemon(call->operands);
@@ -174,7 +190,8 @@ static int run_under(const struct ef_call *call, const struct ef_strings *polici
         launcher.verbosity >=
             (ef_policy_seals(&image.policy) ? EF_VERBOSITY_FULL : EF_VERBOSITY_BRIEF))
         ef_escape_warning_print(&image);
-    if ((launcher.mode != EF_MODE_AUDIT &&
+    if (separate_hard_links(&launcher, &error) < 0 ||
+        (launcher.mode != EF_MODE_AUDIT &&
          ef_secret_server_prepare(&server, &image, masks.speaks, &error) < 0) ||
         ef_launcher_start(&launcher, &error) < 0) {
         ef_say("%s", error.text);
@@ -190,6 +207,8 @@ static int run_run(const struct ef_call *call)
     EF_AUTO(ef_strings_clear) struct ef_strings usual = {0};
 
     ef_shims_leave_path();
+    if (is_agent(call->operands[0]) && ef_shim_bypass_volta(call->operands[0]))
+        call->operands[0] = basename(call->operands[0]);
     if (ef_call_has(call, "policy"))
         return run_under(call, ef_call_values(call, "policy"));
     const char *behind = ef_agent_behind_launcher(call->operands);

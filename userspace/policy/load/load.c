@@ -344,7 +344,7 @@ static int resolve(struct assembly *assembly, const struct ef_load *load)
     hide_key(assembly, load);
     if (load->subject != EF_SUBJECT_NONE)
         ef_resolve_paths(clauses, load, &assembly->diagnostics);
-    if (is_sealed_run && load->agent)
+    if (is_sealed_run)
         ef_resolve_agent_binary(clauses, load->agent);
     assembly->written = clauses->count;
     if (load->resolve_programs) {

@@ -7,7 +7,9 @@
 #include "automaton/pattern.h"
 #include "policy/path_pattern.h"
 #include "policy/resolve/dependencies.h"
+#include "policy/resolve/lend_clients.h"
 #include "policy/resolve/programs.h"
+#include "policy/resolve/version_managers.h"
 
 /* All of these are patterns of real paths. */
 struct agent_code {
@@ -35,20 +37,20 @@ static void add_real(const char *pattern, struct ef_strings *patterns)
     }
 }
 
-/* Returns the real path of what `run` will start, or NULL. A folder on PATH may be relative. */
+/* Returns the path of what `run` will start, or NULL. A folder on PATH may be relative. */
 static char *find_command(const char *command)
 {
     EF_AUTO(ef_set_clear) struct ef_set folders = {0};
 
     if (strchr(command, '/'))
-        return realpath(command, NULL);
+        return *command == '/' ? ef_strdup(command) : realpath(command, NULL);
     ef_variables_get_paths(NULL, "PATH", &folders);
     for (size_t i = 0; i < folders.list.count; i++) {
         EF_FREE char *folder = ef_pattern_prefix(folders.list.items[i], NULL);
         EF_FREE char *path = ef_format("%s/%s", folder, command);
 
         if (access(path, X_OK) == 0)
-            return realpath(path, NULL);
+            return EF_TAKE(path);
     }
     return NULL;
 }
@@ -56,6 +58,7 @@ static char *find_command(const char *command)
 static void find_code(const char *command, struct agent_code *code)
 {
     EF_AUTO(ef_set_clear) struct ef_set read = {0};
+    EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
     EF_AUTO(ef_variables_clear) struct ef_variables variables = {0};
     EF_AUTO(ef_dependencies_clear)
     struct ef_dependencies found = {.variables = &variables, .read = &read};
@@ -71,12 +74,16 @@ static void find_code(const char *command, struct agent_code *code)
     ef_dependencies_follow(&found);
     for (size_t i = 0; i < packages->count; i++)
         add_real(packages->items[i], &code->packages);
-    for (size_t i = 0; i < programs->count; i++) {
+    for (size_t i = 0; i < programs->count; i++)
+        ef_path_glob(programs->items[i], &paths);
+    for (size_t i = 0; i < paths.count; i++) {
         EF_AUTO(ef_shebang_clear) struct ef_shebang shebang = {0};
-        EF_FREE char *path = ef_pattern_prefix(programs->items[i], NULL);
+        const char *path = paths.items[i];
+        EF_FREE char *quoted = ef_path_quote(path);
 
-        if (strncmp(basename(path), name, strlen(name)) == 0 && !ef_shebang_read(path, &shebang))
-            add_real(programs->items[i], &code->binaries);
+        if (strncmp(basename(path), name, strlen(name)) == 0 && !ef_shebang_read(path, &shebang) &&
+            !ef_is_shim(path))
+            add_real(quoted, &code->binaries);
     }
 }
 
@@ -128,6 +135,16 @@ static void narrow(struct ef_clauses *clauses, const char *program, const struct
     }
 }
 
+/* A wrapper may compute the agent's path, or have another name. The agent is then one on PATH. */
+static void find_code_on_path(const char *name, struct agent_code *code)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
+
+    ef_command_look_up(name, EF_SUBJECT_CALLER, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        find_code(paths.items[i], code);
+}
+
 void ef_resolve_agent_binary(struct ef_clauses *clauses, const char *command)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings programs = {0};
@@ -140,8 +157,13 @@ void ef_resolve_agent_binary(struct ef_clauses *clauses, const char *command)
             strncmp(rule->program.pattern, "*/", strlen("*/")) == 0)
             ef_strings_add_once(&programs, rule->program.pattern);
     }
-    if (programs.count > 0)
+    if (programs.count > 0 && command)
         find_code(command, &code);
-    for (size_t i = 0; i < programs.count && code.packages.count + code.binaries.count > 0; i++)
+
+    bool is_found = code.packages.count + code.binaries.count > 0;
+
+    for (size_t i = 0; i < programs.count && !is_found; i++)
+        find_code_on_path(basename(programs.items[i]), &code);
+    for (size_t i = 0; i < programs.count; i++)
         narrow(clauses, programs.items[i], &code);
 }

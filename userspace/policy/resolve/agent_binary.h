@@ -9,7 +9,7 @@
 
 /*
  * Replaces each such PROGRAM of the presets, in the user's lines too, by what it matches among the
- * code that the fence protects. The paths of `clauses` have to be resolved already. It changes
- * nothing if `command` does not tell where the agent is, as the shim of a version manager does not.
+ * code that the fence protects. The paths of `clauses` have to be resolved already. `command` is
+ * NULL if it is no agent, and so is not protected itself.
  */
 void ef_resolve_agent_binary(struct ef_clauses *clauses, const char *command);

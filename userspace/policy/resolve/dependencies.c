@@ -12,6 +12,7 @@
 #include "policy/policy.h"
 #include "policy/resolve/program_code.h"
 #include "policy/resolve/shell_script.h"
+#include "policy/resolve/version_managers.h"
 
 #define BLANKS " \t\r"
 
@@ -205,6 +206,9 @@ void ef_dependencies_follow(struct ef_dependencies *dependencies)
         for (size_t i = 0; i < paths.count; i++) {
             EF_FREE char *real = realpath(paths.items[i], NULL);
 
+            /* All the shims of one manager may have one real path. */
+            if (real && content == EF_CONTENT_PROGRAM)
+                ef_shim_find_code(dependencies, paths.items[i]);
             if (real && ef_set_add(dependencies->read, real))
                 read_file(dependencies, content, paths.items[i]);
         }

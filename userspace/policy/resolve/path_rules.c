@@ -51,11 +51,10 @@ static void add_dependency(struct resolver *resolver, const struct ef_clause *cl
                            const char *pattern)
 {
     EF_AUTO(ef_expansion_clear)
-    struct ef_expansion expansion = expand(resolver, clause, pattern, EF_LINKS_ON_THE_WAY);
+    struct ef_expansion expansion =
+        expand(resolver, clause, pattern,
+               ef_pattern_is_exact(pattern) ? EF_LINKS_ON_THE_WAY : EF_LINKS_TO_CODE);
 
-    if (!ef_pattern_is_exact(pattern))
-        ef_links_follow(&(struct ef_link_search){EF_LINKS_TO_CODE, NULL, &expansion.linked},
-                        pattern);
     add_paths(resolver->clauses, clause, &expansion.direct);
     add_paths(resolver->clauses, clause, &expansion.linked);
 }
