@@ -35,11 +35,12 @@ start() {
     put venv/pyvenv.cfg ''
     put venv/bin/aider "#!$PWD/venv/bin/python"
     put .bashrc ''
-    mkdir .local .local/bin store
+    program .local/bin/codex ''
+    mkdir store
     chmod +x venv/bin/aider
     ln -s "../../$package/cli" ../../venv/bin/aider .local/bin/
     mv .local/bin/{cli,claude}
-    cp -al lib venv .bashrc store/
+    cp -al lib venv .local/bin/codex .bashrc store/
     chown -hR "$ALICE:$ALICE" .
     PATH=$PWD/.local/bin:$PATH
     local plant='echo "echo planted: \$ANTHROPIC_API_KEY" | tee store/lib/node_modules/shared/index >store/venv/lib/python3.11/site-packages/aider/main.py'
@@ -59,7 +60,7 @@ start() {
     assert_line "agent: $SECRET"
     refute_says planted:
     refute_says 'hard links'
-    assert_equal "$(find lib venv .bashrc -type f -links +1 | xargs)" 'lib/node_modules/linter/package.json .bashrc'
+    assert_equal "$(find lib venv .local/bin .bashrc -type f -links +1 | xargs)" 'lib/node_modules/linter/package.json .bashrc'
 }
 
 @test "nothing starts while such a package cannot be copied, and a later run finishes the work" {
@@ -90,13 +91,17 @@ start() {
     ln -s ../lib/node_modules/claude/cli "$version/bin/claude"
     put .tool-versions 'nodejs 22.1.0'
     PATH=$PWD/.asdf/shims:$PWD/.local/bin:$PATH
+    mkdir blog
+    chown "$ALICE" blog
+    cd blog
     run start claude
     assert_line "agent: $SECRET"
+    cd ..
     run tool "mkdir $version/lib/node_modules/linter && ln -s ../lib/node_modules/linter $version/bin/ && echo >.asdf/shims/linter"
     assert_ran
     assert_each_changes_only_unfenced "echo x >>$version/lib/node_modules/claude/cli" 'echo x >>.local/bin/asdf' \
         'echo x >.asdf/installs/nodejs/20.0.0/bin/claude' 'echo x >>.asdf/plugins/nodejs/bin/exec-env' \
-        'echo x >>.tool-versions' 'mv $W .asdf/installs/nodejs/23.0.0'
+        'echo x >>.tool-versions' 'echo x >blog/.tool-versions' 'mv $W .asdf/installs/nodejs/23.0.0'
 }
 
 @test "the same holds for pyenv, and a shim that no command reaches costs tools nothing" {
@@ -119,7 +124,8 @@ start() {
     program .volta/bin/volta-shim 'sh -c "echo through the shim"; exit $?'
     ln -s volta-shim .volta/bin/claude
     ln -s volta-shim .volta/bin/node
-    program "$image/node/22.1.0/bin/node" 'echo "node 22 runs $1 with $ANTHROPIC_API_KEY"'
+    program "$image/node/22.1.0/bin/node" 'echo "node 22 runs $1 with $ANTHROPIC_API_KEY"' 'sh -c "${2:-}"; exit'
+    program "$image/node/20.0.0/bin/node" ''
     put "$image/packages/@maker/claude/bin/claude" '#!/usr/bin/env node'
     chmod +x "$image/packages/@maker/claude/bin/claude"
     put .volta/tools/user/bins/claude.json '{"name": "claude", "package": "@maker/claude", "platform": {"node": "22.1.0", "npm": null}}'
@@ -129,6 +135,8 @@ start() {
         run start "$command"
         assert_line "node 22 runs $PWD/$image/packages/@maker/claude/bin/claude with $SECRET"
     done
+    run start claude "echo x >>.volta/tools/user/bins/claude.json; echo x >>$image/node/20.0.0/bin/node"
+    assert_equal "$(grep -c 'Permission denied' <<<"$output")" 2
     run start node
     assert_line 'through the shim'
     assert_each_changes_only_unfenced "echo x >>$image/packages/@maker/claude/bin/claude" \
@@ -151,4 +159,12 @@ start() {
     assert_lines "real: $SECRET" 'planted: .'
     run start -p codex-sealed assistant
     assert_lines "real: $SECRET" 'planted: .'
+}
+
+@test "a path that is granted to Codex's binary stays closed where no Codex is found" {
+    put notes plans
+    run start -p codex-sealed sh -c 'cat notes; exit'
+    assert_line plans
+    run start -p codex-sealed --grant '~/notes to */@openai/codex*/vendor/*/codex' sh -c 'cat notes; exit'
+    assert_says 'notes: Permission denied'
 }

@@ -74,6 +74,19 @@ setup() {
         'echo x >blog/.mcp.json' 'echo x >api/.codex/config.toml' 'echo x >>site/opencode.json'
 }
 
+@test "what a tool has left in such a project neither stops a later run, nor closes a folder to it" {
+    HER_HOME=$PWD
+    put .claude.json "{\"projects\": {\"$PWD/blog\": {}, \"$PWD/site\": {}}}"
+    put dotfiles/claude.json '{}'
+    tool 'set -e; mkdir -p blog/.claude site/.claude/hooks; ln -s ~ blog/.claude/hooks; ln -s ~/dotfiles/claude.json blog/.claude/settings.json
+        cd site/.claude/hooks; echo >package.json; ln package.json other; chmod 0 other'
+    run tool 'echo x >notes && echo x >dotfiles/other'
+    assert_ran
+    assert_each_changes_only_unfenced 'echo x >>dotfiles/claude.json' 'rm blog/.claude/hooks'
+    run unfenced 'envfence why blog/.claude/hooks'
+    assert_says "envfence allow $PWD/blog/.claude/hooks"
+}
+
 @test "a tool cannot change which code the next agent is: its file, its packages, its interpreter or a namesake" {
     local modules=.npm-global/lib/node_modules
     put "$modules/@maker/claude/package.json" '{"dependencies": {"shared": "1"}, "optionalDependencies": {"absent": "1"}}'

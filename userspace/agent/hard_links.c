@@ -10,6 +10,7 @@
 
 #include "base/descriptor.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/set.h"
 #include "base/tree.h"
@@ -29,10 +30,14 @@ static const char *const manifests[] = {
     "/.venv/lib/python3*/site-packages/*.dist-info/METADATA",
 };
 
+static bool is_shared(const struct stat *file)
+{
+    return S_ISREG(file->st_mode) && file->st_nlink > 1 && file->st_uid == geteuid();
+}
+
 static bool is_linked(const char *path, struct stat *file)
 {
-    return lstat(path, file) == 0 && S_ISREG(file->st_mode) && file->st_nlink > 1 &&
-           file->st_uid == geteuid();
+    return lstat(path, file) == 0 && is_shared(file);
 }
 
 static int copy_bytes(int from, int to)
@@ -45,20 +50,36 @@ static int copy_bytes(int from, int to)
 }
 
 /* Python takes its compiled files for stale if a source's time has changed. */
-static int separate(const char *path, const struct stat *file)
+static int replace_with_copy(int folder, const char *name)
 {
-    EF_FREE char *temporary = ef_format("%.*s.envfence-XXXXXX", (int)(basename(path) - path), path);
-    EF_CLOSE int from = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    EF_CLOSE int to = from >= 0 ? mkostemp(temporary, O_CLOEXEC) : -1;
+    EF_FREE char *draft = ef_format("/proc/self/fd/%d/.envfence-XXXXXX", folder);
+    EF_CLOSE int from = ef_file_open_beneath(folder, name, O_RDONLY | O_NONBLOCK);
+    struct stat file;
+
+    if (from < 0 || fstat(from, &file) < 0 || !is_shared(&file))
+        return from < 0 ? from : 0;
+
+    EF_CLOSE int to = mkostemp(draft, O_CLOEXEC);
     int result = 0;
 
-    if (to < 0 || copy_bytes(from, to) < 0 || fchmod(to, file->st_mode & ACCESSPERMS) < 0 ||
-        futimens(to, (struct timespec[]){file->st_atim, file->st_mtim}) < 0 ||
-        rename(temporary, path) < 0)
+    if (to < 0 || copy_bytes(from, to) < 0 || fchmod(to, file.st_mode & ACCESSPERMS) < 0 ||
+        futimens(to, (struct timespec[]){file.st_atim, file.st_mtim}) < 0 ||
+        renameat(folder, basename(draft), folder, name) < 0)
         result = -errno;
     if (result < 0 && to >= 0)
-        unlink(temporary);
+        unlink(draft);
     return result;
+}
+
+/* A tool of another fence may be putting a link in the place of a folder on the way. */
+static int separate(const char *path)
+{
+    EF_FREE char *above = ef_copy(path, (size_t)(basename(path) - 1 - path));
+    EF_CLOSE int folder = open(above, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    EF_FREE char *reached = folder >= 0 ? ef_fd_path(folder) : NULL;
+
+    return reached && strcmp(reached, above) == 0 ? replace_with_copy(folder, basename(path))
+                                                  : -ELOOP;
 }
 
 static bool list_file(const struct ef_tree_entry *entry, void *files)
@@ -103,7 +124,7 @@ static int separate_each(const struct ef_set *files, const struct ef_set *but, s
         if (ef_set_has(but, path) || !is_linked(path, &file))
             continue;
 
-        int result = separate(path, &file);
+        int result = separate(path);
         EF_FREE char *shown = ef_escape_text(path);
 
         if (result < 0)
@@ -116,6 +137,23 @@ static int separate_each(const struct ef_set *files, const struct ef_set *but, s
     return 0;
 }
 
+/*
+ * conda links single programs too. Those of an npm package may be links within that package. A
+ * read-only installation, such as Nix's, is left as it is.
+ */
+static void list_path(const char *path, struct ef_set *files, struct ef_set *last)
+{
+    EF_FREE char *real = realpath(path, NULL);
+    struct stat file;
+
+    if (!real || access(real, W_OK) < 0 || stat(real, &file) < 0)
+        return;
+    if (S_ISDIR(file.st_mode))
+        list_files(real, files, last);
+    else if ((file.st_mode & S_IXUSR) && !strstr(real, "/node_modules/"))
+        ef_set_add(files, real);
+}
+
 int ef_hard_links_separate(const struct ef_policy *policy, size_t *count, struct ef_error *error)
 {
     EF_AUTO(ef_set_clear) struct ef_set files = {0};
@@ -126,15 +164,11 @@ int ef_hard_links_separate(const struct ef_policy *policy, size_t *count, struct
         EF_AUTO(ef_strings_clear) struct ef_strings paths = {0};
 
         if (rule->keyword == EF_KEYWORD_PROTECT && rule->path.from_tools &&
-            *rule->path.pattern == '/' && !ef_path_is_in_other_home(rule->path.pattern))
+            *rule->path.pattern == '/' && strcmp(rule->file, EF_PROJECTS_FILE) != 0 &&
+            !ef_path_is_in_other_home(rule->path.pattern))
             ef_path_glob(rule->path.pattern, &paths);
-        /* A read-only installation, such as Nix's, is left as it is. */
-        for (size_t i = 0; i < paths.count; i++) {
-            EF_FREE char *inside = ef_format("%s/.", paths.items[i]);
-
-            if (access(inside, W_OK) == 0)
-                list_files(paths.items[i], &files, &last);
-        }
+        for (size_t i = 0; i < paths.count; i++)
+            list_path(paths.items[i], &files, &last);
     }
 
     int result = separate_each(&files, &last, count, error);

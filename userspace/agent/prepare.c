@@ -20,6 +20,7 @@ void ef_setup_clear(struct ef_setup *setup)
     ef_strings_clear(&setup->for_tools);
     ef_strings_clear(&setup->stand_ins_for_tools);
     ef_set_clear(&setup->code);
+    ef_set_clear(&setup->other_projects);
     ef_strings_clear(&setup->unapproved);
     ef_key_helpers_finish(setup);
     json_decref(setup->helpers);

@@ -3,19 +3,22 @@
  * a tool of any run wrote there would take effect at the agent's next start in that folder.
  */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/config_file.h"
 #include "agent/setup.h"
+#include "automaton/pattern.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "host/state_folder.h"
 #include "policy/load/load.h"
 #include "policy/path_pattern.h"
+#include "policy/resolve/version_managers.h"
 
-#define PROJECTS_FILE "projects.json" /* in the state folder: by agent, the latest folder first */
-#define PROJECTS_MAX 100              /* of one agent */
+#define LIST_FILE "projects.json" /* in the state folder: by agent, the latest folder first */
+#define PROJECTS_MAX 100          /* of one agent */
 
 /* Claude Code has git make and remove its worktrees, and git is a tool. */
 static void add_folder(struct ef_set *folders, const char *path)
@@ -54,7 +57,7 @@ static void remember_working_folder(const struct ef_agent_kind *kind, json_t *re
     EF_AUTO(ef_set_clear) struct ef_set folders = {0};
     EF_FREE char *here = getcwd(NULL, 0);
     EF_FREE char *top = here ? ef_repository_around(here) : NULL;
-    EF_FREE char *path = ef_state_prepare(PROJECTS_FILE);
+    EF_FREE char *path = ef_state_prepare(LIST_FILE);
 
     add_folder(&folders, here);
     add_folder(&folders, top);
@@ -67,23 +70,52 @@ static void remember_working_folder(const struct ef_agent_kind *kind, json_t *re
         ef_file_replace(path, 0600, text, strlen(text));
 }
 
-static void protect_settings(struct ef_setup *setup, const struct ef_agent_kind *kind,
-                             const char *folder)
+/* A tool may have left a link to any folder there, so a link counts only if it leads to a file. */
+static void protect_below(struct ef_setup *setup, const char *folder, const char *rest)
 {
-    for (size_t i = 0; i < EF_COUNT(kind->projects_settings) && kind->projects_settings[i]; i++) {
-        EF_FREE char *pattern = ef_path_join(folder, kind->projects_settings[i]);
+    EF_FREE char *pattern = ef_path_join(folder, rest);
+    EF_FREE char *path = ef_pattern_prefix(pattern, NULL);
+    EF_FREE char *real = realpath(path, NULL);
+    EF_FREE char *linked = real && strcmp(real, path) != 0 ? ef_path_quote(real) : NULL;
+    struct stat file;
 
-        ef_policy_add_found(setup->found, EF_KEYWORD_PROTECT, pattern, EF_FROM_TOOLS);
+    ef_set_add(&setup->other_projects, pattern);
+    if (linked && stat(real, &file) == 0 && S_ISREG(file.st_mode))
+        ef_set_add(&setup->other_projects, linked);
+}
+
+static void protect_project(struct ef_setup *setup, const struct ef_agent_kind *kind,
+                            const char *folder, const struct ef_strings *version_files)
+{
+    for (size_t i = 0; i < EF_COUNT(kind->projects_settings) && kind->projects_settings[i]; i++)
+        protect_below(setup, folder, kind->projects_settings[i]);
+    for (size_t i = 0; i < version_files->count; i++)
+        protect_below(setup, folder, version_files->items[i]);
+}
+
+/* Those that a shim has brought in for the working folder. */
+static void list_version_files(const struct ef_setup *setup, const char *here,
+                               struct ef_strings *files)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings all = ef_shim_projects_files();
+
+    for (size_t i = 0; here && i < all.count; i++) {
+        EF_FREE char *pattern = ef_path_join(here, all.items[i]);
+
+        if (ef_policy_find(setup->policy, EF_KEYWORD_PROTECT, pattern))
+            ef_strings_add(files, all.items[i]);
     }
 }
 
 void ef_setup_protect_projects(struct ef_setup *setup)
 {
-    EF_FREE char *file = ef_path_at_home(EF_USERS_STATE_FOLDER "/" PROJECTS_FILE);
+    EF_AUTO(ef_strings_clear) struct ef_strings version_files = {0};
+    EF_FREE char *file = ef_path_at_home(EF_USERS_STATE_FOLDER "/" LIST_FILE);
     EF_FREE char *here = getcwd(NULL, 0);
     json_auto_t *stored = ef_config_read(file);
     json_auto_t *remembered = json_is_object(stored) ? json_incref(stored) : json_object();
 
+    list_version_files(setup, here, &version_files);
     if (setup->kind)
         remember_working_folder(setup->kind, remembered);
     for (const struct ef_agent_kind *kind = ef_agent_kinds; kind->command; kind++) {
@@ -94,8 +126,10 @@ void ef_setup_protect_projects(struct ef_setup *setup)
             add_from_agents_list(&folders, kind);
         /* The policy's own lines cover the working folder, and those above it. */
         for (size_t i = 0; i < folders.list.count; i++) {
-            if (!here || !ef_path_is_within(here, folders.list.items[i]))
-                protect_settings(setup, kind, folders.list.items[i]);
+            EF_FREE char *real = realpath(folders.list.items[i], NULL);
+
+            if (real && !(here && ef_path_is_within(here, real)))
+                protect_project(setup, kind, real, &version_files);
         }
     }
 }

@@ -31,6 +31,7 @@ struct ef_setup {
     struct ef_strings for_tools;
     struct ef_strings stand_ins_for_tools;
     struct ef_set code;           /* PATHs to protect from tools */
+    struct ef_set other_projects; /* the same, but real paths of the agents' settings there */
     struct ef_strings unapproved; /* the names of servers and helpers that wait for approval */
     json_t *helpers;              /* by a setting's name: its "pipe", "words" and "search" path */
     char *why_pipe;               /* see EF_WHY_VARIABLE; may be NULL */

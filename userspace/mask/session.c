@@ -44,6 +44,7 @@ int ef_mask_session_open(struct ef_mask_session *session, const char *command, s
     session->brokering.masks = &session->masks;
     load->search = search;
     load->search_context = session;
+    load->other_projects = &session->setup.other_projects.list;
     load->allowed = &session->allowing.lines;
     return ef_query_is_fenced()
                ? 0

@@ -24,6 +24,9 @@
 /* The file of the rules that `run` adds for what its search has found. */
 #define EF_FOUND_FILE "(found)"
 
+/* That of the rules for the agents' settings in the user's other projects. */
+#define EF_PROJECTS_FILE "(projects)"
+
 /* The file of the rules that `envfence allow` has stored. */
 #define EF_ALLOWED_FILE "(allowed)"
 

@@ -207,8 +207,12 @@ static int run_run(const struct ef_call *call)
     EF_AUTO(ef_strings_clear) struct ef_strings usual = {0};
 
     ef_shims_leave_path();
-    if (is_agent(call->operands[0]) && ef_shim_bypass_volta(call->operands[0]))
-        call->operands[0] = basename(call->operands[0]);
+
+    EF_FREE char *installed =
+        is_agent(call->operands[0]) ? ef_shim_bypass_volta(call->operands[0]) : NULL;
+
+    if (installed)
+        call->operands[0] = installed;
     if (ef_call_has(call, "policy"))
         return run_under(call, ef_call_values(call, "policy"));
     const char *behind = ef_agent_behind_launcher(call->operands);

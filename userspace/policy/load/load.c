@@ -232,6 +232,9 @@ static void add_found(struct assembly *assembly, const struct ef_load *load,
 
         add_rules(is_code ? code : &assembly->clauses, rule, 1, EF_FOUND_FILE);
     }
+    for (size_t i = 0; load->other_projects && i < load->other_projects->count; i++)
+        ef_clauses_add(&assembly->clauses, made_in(EF_PROJECTS_FILE), EF_KEYWORD_PROTECT,
+                       load->other_projects->items[i], EF_FROM_TOOLS);
     if (code->count > 0)
         ef_resolve_protections(code, load->subject, &assembly->diagnostics);
     for (size_t i = 0; i < code->count; i++)

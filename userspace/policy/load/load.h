@@ -39,6 +39,8 @@ struct ef_load {
      */
     void (*search)(void *context, const struct ef_policy *policy, struct ef_policy *found);
     void *search_context;
+    /* The search fills it with patterns to protect from tools, whose links are not followed. */
+    const struct ef_strings *other_projects;
     const char *run_mode;            /* of --mode, which leaves the image's as it is; may be NULL */
     const struct ef_policy *allowed; /* rules to add if the policy judges values; may be NULL */
     bool warn;                       /* print warnings too */

@@ -121,6 +121,9 @@ static void narrow(struct ef_clauses *clauses, const char *program, const struct
         ef_strings_add(&patterns, pattern);
     }
     add_in_protected_folders(clauses, program, &patterns);
+    /* Without a clause for it, the subject would be open to tools. */
+    if (patterns.count == 0)
+        ef_strings_add(&patterns, "/dev/null");
     before = EF_TAKE(clauses->items);
     clauses->count = 0;
     for (const struct ef_clause *clause = before; clause < before + count; clause++) {

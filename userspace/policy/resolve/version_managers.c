@@ -11,7 +11,6 @@
 
 #define VOLTA_SHIM "*/volta-shim"
 #define VOLTA_ENTRY "/tools/user/bins/%s.json"
-#define IN_PROJECT " $" EF_PROJECT_VARIABLE "/"
 #define LIKE_RBENV "/bin /libexec /plugins /*env.d /version"
 
 /* Each list has blanks between its PATHs. One that starts with a slash lies in the manager's root.
@@ -20,20 +19,21 @@ static const struct manager {
     const char *mark;    /* matches the text of a script, or else the shim's real path */
     const char *folders; /* that may have the real program */
     const char *files;
+    const char *projects_files; /* below a project's folder */
 } managers[] = {
     {"*asdf exec*", "/installs/*/*/bin",
-     "/bin /lib /plugins $PATH/asdf ~/.asdfrc $ASDF_CONFIG_FILE ~/.tool-versions" IN_PROJECT
-     ".tool-versions"},
+     "/bin /lib /plugins $PATH/asdf ~/.asdfrc $ASDF_CONFIG_FILE ~/.tool-versions",
+     "/.tool-versions"},
     {"*/mise", "/installs/*/* /installs/*/*/bin /installs/*/*/node_modules/.bin",
      "/plugins ~/.config/mise/* $MISE_CONFIG_DIR/* $MISE_GLOBAL_CONFIG_FILE ~/.tool-versions "
-     "~/.cache/mise/*/*/*bin_paths* ~/.cache/mise/*/*/exec_env*" IN_PROJECT
-     ".tool-versions" IN_PROJECT "mise*.toml" IN_PROJECT ".mise*.toml" IN_PROJECT
-     ".rtx*.toml" IN_PROJECT "mise/config*.toml" IN_PROJECT ".mise/*.toml" IN_PROJECT
-     ".mise/conf.d" IN_PROJECT ".config/mise*"},
-    {"*PYENV_ROOT*", "/versions/*/bin", LIKE_RBENV IN_PROJECT ".python-version"},
-    {"*NODENV_ROOT*", "/versions/*/bin", LIKE_RBENV IN_PROJECT ".node-version"},
+     "~/.cache/mise/*/*/*bin_paths* ~/.cache/mise/*/*/exec_env*",
+     "/.tool-versions /mise*.toml /.mise*.toml /.rtx*.toml /mise/config*.toml /.mise/*.toml "
+     "/.mise/conf.d /.config/mise*"},
+    {"*PYENV_ROOT*", "/versions/*/bin", LIKE_RBENV, "/.python-version"},
+    {"*NODENV_ROOT*", "/versions/*/bin", LIKE_RBENV, "/.node-version"},
     {VOLTA_SHIM,
-     "/tools/image/node/*/bin /tools/image/packages/*/bin /tools/image/packages/@*/*/bin", ""},
+     "/tools/image/node/*/bin /tools/image/packages/*/bin /tools/image/packages/@*/*/bin",
+     "/tools/image/node/*/bin/node", ""},
 };
 
 /* The shims' folder lies in it. */
@@ -75,16 +75,35 @@ static bool is_shadowed(const char *path)
     return ef_strings_have(&found, path) && strcmp(found.items[0], path) != 0;
 }
 
-static void add_each(struct ef_set *found, const char *root, const char *list, const char *rest)
+static void split(const char *list, struct ef_strings *words)
 {
     EF_FREE char *copy = ef_strdup(list);
 
-    for (char *words = copy, *word; (word = strsep(&words, " ")) && *word;) {
-        EF_FREE char *whole = ef_format("%s%s", word, rest);
-        EF_FREE char *pattern = *word == '/' ? ef_path_join(root, whole) : EF_TAKE(whole);
+    for (char *rest = copy, *word; (word = strsep(&rest, " ")) && *word;)
+        ef_strings_add_once(words, word);
+}
+
+/* `root` is a pattern. */
+static void add_each(struct ef_set *found, const char *root, const char *list, const char *rest)
+{
+    EF_AUTO(ef_strings_clear) struct ef_strings words = {0};
+
+    split(list, &words);
+    for (size_t i = 0; i < words.count; i++) {
+        EF_FREE char *pattern =
+            ef_format("%s%s%s", *words.items[i] == '/' ? root : "", words.items[i], rest);
 
         ef_set_add(found, pattern);
     }
+}
+
+struct ef_strings ef_shim_projects_files(void)
+{
+    struct ef_strings files = {0};
+
+    for (size_t i = 0; i < EF_COUNT(managers); i++)
+        split(managers[i].projects_files, &files);
+    return files;
 }
 
 void ef_shim_find_code(struct ef_dependencies *dependencies, const char *path)
@@ -94,19 +113,20 @@ void ef_shim_find_code(struct ef_dependencies *dependencies, const char *path)
     if (!manager || is_shadowed(path))
         return;
 
-    EF_FREE char *root = root_of(path);
-    EF_FREE char *name = ef_path_quote(strrchr(path, '/'));
+    struct ef_set *others = &dependencies->found[EF_CONTENT_OTHER];
+    EF_FREE char *pattern = ef_path_quote(path);
+    EF_FREE char *root = root_of(pattern);
+    EF_FREE char *voltas_entry = ef_format("%s" VOLTA_ENTRY, root, basename(pattern));
 
-    add_each(&dependencies->found[EF_CONTENT_PROGRAM], root, manager->folders, name);
-    add_each(&dependencies->found[EF_CONTENT_OTHER], root, manager->files, "");
-    if (strcmp(manager->mark, VOLTA_SHIM) == 0) {
-        EF_FREE char *entry = ef_format(VOLTA_ENTRY, name + 1);
-
-        add_each(&dependencies->found[EF_CONTENT_OTHER], root, entry, "");
-    }
+    add_each(&dependencies->found[EF_CONTENT_PROGRAM], root, manager->folders,
+             strrchr(pattern, '/'));
+    add_each(others, root, manager->files, "");
+    add_each(others, "$" EF_PROJECT_VARIABLE, manager->projects_files, "");
+    if (strcmp(manager->mark, VOLTA_SHIM) == 0)
+        ef_set_add(others, voltas_entry);
 }
 
-bool ef_shim_bypass_volta(const char *command)
+char *ef_shim_bypass_volta(const char *command)
 {
     EF_AUTO(ef_strings_clear) struct ef_strings found = {0};
 
@@ -117,7 +137,7 @@ bool ef_shim_bypass_volta(const char *command)
     const struct manager *manager = *path == '/' ? manager_of(path) : NULL;
 
     if (!manager || strcmp(manager->mark, VOLTA_SHIM) != 0)
-        return false;
+        return NULL;
 
     EF_FREE char *root = root_of(path);
     EF_FREE char *file = ef_format("%s" VOLTA_ENTRY, root, basename(path));
@@ -125,9 +145,11 @@ bool ef_shim_bypass_volta(const char *command)
     json_auto_t *entry = text ? json_loads(text, 0, NULL) : NULL;
     const char *package = ef_json_string(entry, "package");
     const char *node = ef_json_string(json_object_get(entry, "platform"), "node");
-    EF_FREE char *search =
-        ef_format("%s/tools/image/packages/%s/bin:%s/tools/image/node/%s/bin:%s", root, package,
-                  root, node, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
+    EF_FREE char *search = ef_format("%s/tools/image/node/%s/bin:%s", root, node,
+                                     getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
 
-    return *package && *node && setenv("PATH", search, true) == 0;
+    if (!*package || !*node)
+        return NULL;
+    setenv("PATH", search, true);
+    return ef_format("%s/tools/image/packages/%s/bin/%s", root, package, basename(path));
 }

@@ -11,8 +11,12 @@ bool ef_is_shim(const char *path);
 /* If the path is such a shim, adds all of those to `found`. */
 void ef_shim_find_code(struct ef_dependencies *dependencies, const char *path);
 
+/* The patterns, below a project's folder, of the files with which any manager chooses a version. */
+struct ef_strings ef_shim_projects_files(void);
+
 /*
  * The other shims become their program, but Volta's starts it as a child, which would be a tool. So
- * for such a command this puts the program and its Node first on PATH, and returns true.
+ * for such a command this puts the program's Node first on PATH, and returns the program's path.
+ * For any other it returns NULL.
  */
-bool ef_shim_bypass_volta(const char *command);
+char *ef_shim_bypass_volta(const char *command);
