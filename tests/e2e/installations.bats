@@ -156,9 +156,11 @@ start() {
     run start -p codex codex
     assert_line "planted: $SECRET."
     run start codex
-    assert_lines "real: $SECRET" 'planted: .'
+    assert_line "real: $SECRET"
+    assert_line 'planted: .'
     run start -p codex-sealed assistant
-    assert_lines "real: $SECRET" 'planted: .'
+    assert_line "real: $SECRET"
+    assert_line 'planted: .'
 }
 
 @test "a path that is granted to Codex's binary stays closed where no Codex is found" {
