@@ -80,6 +80,23 @@ without_age() {
     done
 }
 
+@test "a file or a program is found by its name, its whole path or a relative one" {
+    denial A not-allowed '' | jq -c '.program = "/usr/bin/curl"' >saved
+    denial A not-allowed '' | jq -c 'del(.names) | .kind = "file" | .operation = "read" | .path = "/home/alice/api/config/.env"' >>saved
+    for name in .env config/.env ./config/.env ../api/config/.env /home/alice/api/config/.env; do
+        run envfence why --from saved "$name"
+        expect 0 /home/alice/api/config/.env
+    done
+    for name in curl bin/curl /usr/bin/curl; do
+        run envfence why --from saved "$name"
+        expect 0 /usr/bin/curl
+    done
+    for name in env fig/.env /config/.env web/.env ./; do
+        run envfence why --from saved "$name"
+        expect 1 "no violation about $name"
+    done
+}
+
 @test "it admits that later events were lost" {
     { denial A not-allowed ''; echo '{"v":1,"kind":"lost","count":7}'; } >saved
     run envfence why --from saved

@@ -43,14 +43,25 @@ static void add_candidate(struct ef_candidates *list, const struct ef_event *eve
         list->events[i] = EF_TAKE(list->events[i + 1]);
 }
 
+/* The word may be the whole path, or its last components as typed in any folder. */
+static bool names_path(const char *word, const char *path)
+{
+    while (strncmp(word, "./", 2) == 0 || strncmp(word, "../", 3) == 0)
+        word = strchr(word, '/') + 1;
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        if (strcmp(slash + 1, word) == 0)
+            return true;
+    }
+    return *word && strcmp(path, word) == 0;
+}
+
 static bool mentions(const struct ef_event *event, const char *word)
 {
     for (size_t i = 0; i < event->name_count; i++) {
         if (strcmp(event->names[i].name, word) == 0)
             return true;
     }
-    return strcmp(event->path, word) == 0 || strcmp(basename(event->path), word) == 0 ||
-           strcmp(basename(event->program), word) == 0;
+    return names_path(word, event->path) || names_path(word, event->program);
 }
 
 static int consider(const struct ef_event *event, void *context)
