@@ -11,7 +11,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-static char harmless[] = "XOKEN=x-TOKEN=pl4nted-in-a-race";
+static char harmless[100000] = "XOKEN=x-TOKEN=pl4nted-in-a-race";
 static char forbidden[] = "TOKEN=pl4nted-in-a-race";
 static char *environment[] = {harmless, "FILL=1", NULL};
 static atomic_bool changing;
@@ -55,12 +55,25 @@ static void race(char *what)
     exec_target(environment);
 }
 
+/*
+ * A NUL counts only if it comes after the kernel has measured the entry, and before it has copied
+ * it. With a long value that happens even where a busy host runs the guest's CPUs in turns.
+ */
+static void lengthen_value(void)
+{
+    size_t length = strlen(harmless);
+
+    memset(harmless + length, 'x', sizeof(harmless) - length - 1);
+}
+
 int main(int argc, char **argv)
 {
     struct tally tally = {0};
 
     if (argc < 3)
         return report_environment();
+    if (is(argv[1], "nul"))
+        lengthen_value();
     run_on(0);
     for (int round = number(argv[2]); round > 0; round--) {
         pid_t child = MUST(fork());
