@@ -1,5 +1,5 @@
 # Real installers put a made-up agent in place. It has its key, and no tool can change its code.
-# shellcheck disable=SC2016 # the scripts are for a tool's shell
+# shellcheck disable=SC2016,SC2088 # the scripts are for a tool's shell
 load ../e2e/helpers
 load ../e2e/files
 load ../e2e/masks

@@ -1,6 +1,6 @@
 # However an agent was installed, it has its key, and no tool can change the code that gets that key.
 # tests/agents/installers.bats has real installers.
-# shellcheck disable=SC2016 # the scripts are for other shells
+# shellcheck disable=SC2016,SC2088 # the scripts are for other shells, and ~ is for envfence
 load helpers
 load files
 
@@ -48,7 +48,7 @@ start() {
     unfenced "$plant"
     run unfenced ANTHROPIC_API_KEY="$SECRET" claude
     assert_line "planted: $SECRET"
-    : >lib/node_modules/shared/index >"$site/aider/main.py"
+    truncate -s 0 lib/node_modules/shared/index "$site/aider/main.py"
 
     before=$(find lib venv -type f -printf '%p %u %m %s %T@\n' | sort)
     run start --mode audit true
@@ -60,7 +60,7 @@ start() {
     assert_line "agent: $SECRET"
     refute_says planted:
     refute_says 'hard links'
-    assert_equal "$(find lib venv .local/bin .bashrc -type f -links +1 | xargs)" 'lib/node_modules/linter/package.json .bashrc'
+    assert_equal "$(find lib venv .local/bin .bashrc -type f -links +1 -printf '%p ')" 'lib/node_modules/linter/package.json .bashrc '
 }
 
 @test "nothing starts while such a package cannot be copied, and a later run finishes the work" {
@@ -96,7 +96,7 @@ start() {
     cd blog
     run start claude
     assert_line "agent: $SECRET"
-    cd ..
+    cd "$HER_HOME"
     run tool "mkdir $version/lib/node_modules/linter && ln -s ../lib/node_modules/linter $version/bin/ && echo >.asdf/shims/linter"
     assert_ran
     assert_each_changes_only_unfenced "echo x >>$version/lib/node_modules/claude/cli" 'echo x >>.local/bin/asdf' \

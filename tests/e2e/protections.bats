@@ -75,6 +75,7 @@ setup() {
 }
 
 @test "what a tool has left in such a project neither stops a later run, nor closes a folder to it" {
+    # shellcheck disable=SC2034 # files.bash reads it
     HER_HOME=$PWD
     put .claude.json "{\"projects\": {\"$PWD/blog\": {}, \"$PWD/site\": {}}}"
     put dotfiles/claude.json '{}'
