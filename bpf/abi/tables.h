@@ -108,6 +108,18 @@ struct ef_tally {
  */
 #define EF_OPAQUE(variable) __asm__("" : "+r"(variable))
 
+/*
+ * Repeats a bounds check that has passed, in a form that the compiler cannot split. Where registers
+ * are short, clang puts an index on the stack before its check and uses that copy afterwards. Older
+ * verifiers, such as that of Linux 6.1, take the copy for unchecked.
+ */
+#ifdef __bpf__
+#define EF_KEEP_BOUND(index, limit)                                                                \
+    __asm__("if %0 <= %1 goto +1; %0 = %1" : "+&r"(index) : "r"((__u64)(limit)))
+#else
+#define EF_KEEP_BOUND(index, limit) ((void)0)
+#endif
+
 EF_INLINE __u64 ef_tables_dense_states(const struct ef_tables *tables)
 {
     return (__u64)tables->states - tables->sparse_states;
@@ -163,6 +175,7 @@ EF_INLINE _Bool ef_tables_step(const struct ef_tables *tables, __u64 capacity, _
         EF_OPAQUE(cell);
         if (cell > cells_max - EF_SPARSE_CELLS)
             return 0;
+        EF_KEEP_BOUND(cell, cells_max - EF_SPARSE_CELLS);
 
         const struct ef_sparse_state *sparse = (const void *)&tables->cells[cell];
         __u64 class = tables->class_of[*byte];

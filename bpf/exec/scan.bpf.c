@@ -3,6 +3,7 @@
 
 #define FILLER_SIZE 256
 #define NO_POSITION (EF_POSITIONS_MAX + 1)
+#define READ_AGAIN (-1) /* the entry needs another pass */
 
 static const __u8 filler[FILLER_SIZE] = {[0 ... FILLER_SIZE - 1] = EF_FILLER};
 
@@ -114,12 +115,12 @@ EF_INLINE void mark(struct ef_scan *scan, bool is_first)
         scan->marks[word] |= 1ULL << bit % 64;
 }
 
-/* Deals with the entry that has just been read. Returns true if it is to be read once more. */
+/* Judges the entry that has just been read. Returns an enum ef_reason, or READ_AGAIN. */
 EF_GLOBAL int ef_check_take_verdict(struct ef_scan *scan, struct ef_fence_check *check,
                                     const struct ef_entry_verdict *pass)
 {
     if (!scan || !check || !pass)
-        return false;
+        return EF_REASON_NONE;
 
     const struct ef_entry_verdict *verdict = &scan->verdict;
 
@@ -127,24 +128,34 @@ EF_GLOBAL int ef_check_take_verdict(struct ef_scan *scan, struct ef_fence_check 
         scan->plain = NO_POSITION;
         scan->position = verdict->next_pass;
         scan->cursor = scan->entry;
-        return true;
+        return READ_AGAIN;
     }
     if (pass->reason == EF_REASON_NONE && pass->required == EF_NO_BIT)
         scan->plain = scan->position;
 
-    enum ef_reason reason = ef_tally_add(&check->tally, verdict, check->entitled,
-                                         check->view.policy_ref.mode == EF_MODE_STRIP);
+    return (int)ef_tally_add(&check->tally, verdict, check->entitled,
+                             check->view.policy_ref.mode == EF_MODE_STRIP);
+}
 
-    if (reason == EF_REASON_NONE)
-        return false;
-    check->violations++;
-    if (scan->flags & EF_SCAN_REPORT)
-        ef_report_add_name(&check->report, scan->entry, reason, verdict->rule);
+/* Strips the entry that has just been read, or marks it for the tracer, as the flags ask. */
+EF_GLOBAL int ef_scan_strip(struct ef_scan *scan, __u32 is_first)
+{
+    if (!scan)
+        return 0;
     if (scan->flags & EF_SCAN_OVERWRITE)
         overwrite(scan);
     if (scan->flags & EF_SCAN_MARK)
-        mark(scan, check->violations == 1);
-    return false;
+        mark(scan, is_first);
+    return 0;
+}
+
+/* Inlined, since one more frame above the report's would leave Linux 6.1 no stack to spare. */
+EF_INLINE void take_violation(struct ef_scan *scan, struct ef_fence_check *check, __u32 reason)
+{
+    check->violations++;
+    if (scan->flags & EF_SCAN_REPORT)
+        ef_report_add_name(&check->report, scan->entry, reason, scan->verdict.rule);
+    ef_scan_strip(scan, check->violations == 1);
 }
 
 struct pass {
@@ -186,8 +197,13 @@ EF_INLINE long scan_step(const struct pass *pass, bool in_block)
         if (!verdict)
             return EF_LOOP_STOP;
         scan->index = context->environment.count - scan->left;
-        if (ef_check_take_verdict(scan, pass->check, &verdict->entry))
+
+        int reason = ef_check_take_verdict(scan, pass->check, &verdict->entry);
+
+        if (reason == READ_AGAIN)
             return EF_LOOP_NEXT;
+        if (reason != EF_REASON_NONE)
+            take_violation(scan, pass->check, (__u32)reason);
     }
 
     if (--scan->left == 0 || (!in_block && !follow_pointer(context)))
