@@ -157,8 +157,14 @@ EF_INLINE int check_exec(const __u64 *arguments, struct ef_attempt *attempt)
         return 0;
     ef_exec_remember(&stack, ef_address_of(bprm));
 
-    /* If the probe was skipped, the second hook still decides. Judging twice would only cost. */
-    struct ef_exec_context *context = stage == EF_STAGE_AGAIN ? NULL : ef_context_claim();
+    /*
+     * If the probe was skipped, the second hook still decides, so judging twice would only cost.
+     * But with no tracer, as while the daemon restarts, it would kill an exec that is to wait.
+     */
+    if (stage == EF_STAGE_AGAIN && ef_pause_is_possible())
+        return 0;
+
+    struct ef_exec_context *context = ef_context_claim();
 
     if (!context)
         return 0;

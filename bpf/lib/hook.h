@@ -125,7 +125,7 @@ EF_INLINE long ef_hook_result(long result)
 
 /* The same, where `deliver` has more to do than ef_refusal_deliver. */
 #define EF_HOOK_DELIVERED_BY(deliver, guard, lsm_hook, function)                                   \
-    EF_INLINE int guard##_for_lsm(const __u64 *arguments, struct ef_attempt *attempt)              \
+    EF_INLINE int guard##_directly(const __u64 *arguments, struct ef_attempt *attempt)             \
     {                                                                                              \
         int result = guard(arguments, attempt);                                                    \
                                                                                                    \
@@ -139,9 +139,9 @@ EF_INLINE long ef_hook_result(long result)
     {                                                                                              \
         int result = deliver();                                                                    \
                                                                                                    \
-        return result ? result : guard(arguments, attempt);                                        \
+        return result ? result : guard##_directly(arguments, attempt);                             \
     }                                                                                              \
-    EF_PROGRAM(lsm_##guard, "lsm/" lsm_hook, guard##_for_lsm, EF_STAGE_LSM)                        \
+    EF_PROGRAM(lsm_##guard, "lsm/" lsm_hook, guard##_directly, EF_STAGE_LSM)                       \
     EF_PROBE(fb_probe_##guard, function, guard##_and_leave, EF_STAGE_FIRST)                        \
     EF_PROGRAM(fb_again_##guard, "fmod_ret/" function, guard##_unless_left, EF_STAGE_AGAIN)        \
     EF_DELIVERER(fb_deliver1_##guard, function, deliver)                                           \

@@ -66,6 +66,15 @@ start_exec() {
     PID=$(<pid)
 }
 
+# Each start of an exec reads the program's file, which the kernel counts. So an exec that waits
+# for the daemon by starting over shows in this number, with no clock.
+MANY_READS=40
+
+# is_waiting PID
+is_waiting() {
+    (($(awk '$1 == "syscr:" { print $2 }' "/proc/$1/io") > MANY_READS))
+}
+
 # Waits for that exec's end, and sets output and status as `run` does.
 finish_exec() {
     eventually test -s ended

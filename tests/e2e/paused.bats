@@ -12,15 +12,6 @@ teardown() {
     tear_down_paused
 }
 
-# Each start of an exec reads the program's file, which the kernel counts. So an exec that waits
-# for the daemon by starting over shows in this number, with no clock.
-MANY_READS=40
-
-# is_waiting PID
-is_waiting() {
-    (($(awk '$1 == "syscr:" { print $2 }' "/proc/$1/io") > MANY_READS))
-}
-
 assert_refused_at_once() {
     run outside sh -c 'enter "$@"; ended=$?; grep syscr /proc/$$/io >reads; exit $ended' - \
         "$FENCE" TOKEN="$SECRET" "$SHOW"
@@ -204,7 +195,8 @@ has_processes() {
     finish_exec
     assert_was_stripped
 
-    for signal in KILL TERM; do
+    # Now and then the kernel skips a kprobe while the daemon starts, hence the rounds.
+    for signal in $(printf 'KILL TERM %.0s' $(seq $((3 * STRESS)))); do
         stop_daemon "$signal"
         start_exec
         eventually is_waiting "$PID"

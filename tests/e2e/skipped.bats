@@ -1,6 +1,9 @@
 # Without the bpf LSM, every guard holds when the kernel skips one sort of program. To make that
 # certain and not a matter of luck, these tests detach all programs of that sort.
 load helpers
+load paused
+
+KPROBES='.type == "perf_event" or .type == "kprobe_multi"'
 
 setup() {
     set_up_test
@@ -55,9 +58,7 @@ assert_killed() {
     assert_status 137
 }
 
-# Only the first exec hook's kprobe can make an exec fail. The second hook kills it.
 assert_failed() {
-    [[ $attempt != env* ]] || { assert_killed; return; }
     assert_holds "$status != 0 && $status < 128"
 }
 
@@ -66,9 +67,18 @@ assert_failed() {
     assert_each_gains_nothing assert_killed
 }
 
-@test "when no kprobe runs, each attempt still fails, or is an exec that is killed" {
-    detach '.type == "perf_event" or .type == "kprobe_multi"'
+@test "when no kprobe runs, each attempt still fails" {
+    detach "$KPROBES"
     assert_each_gains_nothing assert_failed
+}
+
+@test "when no kprobe runs, an exec that needs the daemon still waits for one, and is not killed" {
+    start_stripping_daemon
+    fence 'mode strip' "$BASICS"
+    detach "$KPROBES"
+    start_exec
+    eventually is_waiting "$PID"
+    assert_equal "$(<shown)" ''
 }
 
 @test "when no program can refuse a signal, its sender is killed, and so is its target before it acts" {
