@@ -22,7 +22,7 @@ set_state_version() {
     done
 }
 
-@test "only a preemptible kernel without the bpf LSM has a weakness, and run -v and status say it" {
+@test "only a kernel that can preempt and lacks the bpf LSM has a weakness, and run -v and status say it" {
     local weakness=$(host_status .weakness)
     policy run "$BASICS"
     run as_alice envfence run --quiet -p run.policy -- true
@@ -31,7 +31,7 @@ set_state_version() {
     refute_says warning
     run as_alice envfence run -v -p run.policy -- true
     assert_ran
-    if has_bpf_lsm || ! is_preemptible; then
+    if has_bpf_lsm || [[ $(uname -v) != *PREEMPT* ]]; then
         assert_equal "$weakness" null
         refute_says warning
         return

@@ -164,11 +164,6 @@ is_locked_down() {
     [[ $(</sys/kernel/security/lockdown) != *'[none]'* ]]
 }
 
-# Debian's kernels before 7.0 are preemptible only when they are told so.
-is_preemptible() {
-    [[ $(</proc/cmdline) == *preempt=full* || $(</proc/sys/kernel/osrelease) != 6.* ]]
-}
-
 # host_status JQ-FILTER: from `status --json`.
 host_status() {
     envfence status --json | jq -rc "$1"
